@@ -1,11 +1,12 @@
 """The container that every data set comes in."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ordq.tables import InputError
 from ordq.typing import ArrayLike, Features, Groups
 
 
@@ -28,10 +29,14 @@ class Dataset:
     groups : ndarray or None
         The real group of each row, such as its school or day, where the set has groups.
     kinds : dict or None
-        For a table with groups, the columns of `frame` that are features, each as "number",
-        "category" or "text". This is what :func:`ordq.survey.make_classifier` takes.
+        For a file, or a table with groups, the columns of `frame` that are features, each
+        as "number", "category" or "text", as :func:`ordq.survey.make_classifier` takes them.
     sample_weight : ndarray or None
         Survey weights, where the set has them.
+    by : DataFrame or None
+        For a file with groups, the columns that make them. A time is in time order.
+    targets : list of str or None
+        For a file or a graded set, the names of the columns of y.
 
     Examples
     --------
@@ -50,6 +55,80 @@ class Dataset:
     groups: Groups = field(default=None, repr=False)
     kinds: Any = field(default=None, repr=False)
     sample_weight: ArrayLike = field(default=None, repr=False)
+    by: pd.DataFrame | None = field(default=None, repr=False)
+    targets: list[str] | None = field(default=None, repr=False)
+
+    @property
+    def codes(self) -> np.ndarray:
+        """Each label's place on the scale, from 0, in the shape of `y`."""
+        y = np.asarray(self.y)
+        return pd.Index(self.classes).get_indexer(y.ravel()).reshape(y.shape)
+
+    def require(
+        self,
+        *,
+        classes: int = 2,
+        per_class: int = 1,
+        rows: int = 1,
+        targets: int = 1,
+        groups: int = 0,
+        per_group: int = 1,
+    ) -> Self:
+        """Return the data set if it suits an experiment, and otherwise say what it lacks.
+
+        Parameters
+        ----------
+        classes, per_class, rows : int
+            The fewest classes, rows of each class, and rows in all.
+        targets : int
+            With 1, a row must have just one label. Otherwise, at least so many.
+        groups, per_group : int
+            There must be so many groups of at least so many rows.
+
+        Examples
+        --------
+        >>> from ordq.datasets import load
+        >>> load("ESL").require(classes=3, per_class=20).classes
+        [1, 2, 3, 4, 5]
+        """
+        codes = self.codes.reshape(len(self.y), -1)
+        counts = np.bincount(codes.ravel(), minlength=len(self.classes))
+        sizes = pd.Series([] if self.groups is None else self.groups).value_counts()
+        n_targets, n_groups = codes.shape[1], (sizes >= per_group).sum()
+        faults = []
+        if targets == 1 and n_targets > 1:
+            faults.append(f"one column in `target`, not {n_targets}")
+        if n_targets < targets:
+            faults.append(f"{targets} or more columns in `target`, not {n_targets}")
+        if len(counts) < classes:
+            faults.append(f"{classes} or more classes, not {len(counts)}")
+        if len(codes) < rows:
+            faults.append(f"{rows:,} or more graded rows, not {len(codes):,}")
+        if counts.min() < per_class:
+            rarest = self.classes[counts.argmin()]
+            faults.append(
+                f"{per_class} or more rows of each class, where {rarest!r} has "
+                f"{counts.min()} (merge it with a neighbour, or add rows)"
+            )
+        if n_groups < groups:
+            faults.append(
+                f"{groups} or more groups of {per_group} rows or more, not {n_groups} "
+                "(`by` names the columns that make them)"
+            )
+        if faults:
+            raise InputError(f"This experiment needs {'; and '.join(faults)}.")
+        return self
+
+
+def design_matrix(frame: pd.DataFrame, kinds: dict[str, str]) -> np.ndarray:
+    """Fill the gaps in numbers with their median, and make categories one-hot."""
+    parts = [
+        frame[name].fillna(frame[name].median())
+        if kind == "number"
+        else pd.get_dummies(frame[name].astype("category"))
+        for name, kind in kinds.items()
+    ]
+    return pd.concat(parts, axis=1).to_numpy(dtype=float)
 
 
 def from_frame(
@@ -59,4 +138,5 @@ def from_frame(
     frame = frame.reset_index(drop=True)
     X = frame.drop(columns=target).to_numpy(dtype=float, copy=True)
     y = frame[target].to_numpy(dtype=int, copy=True)
-    return Dataset(X, y, np.unique(y).tolist(), description, frame)
+    targets = target if isinstance(target, list) else None
+    return Dataset(X, y, np.unique(y).tolist(), description, frame, targets=targets)

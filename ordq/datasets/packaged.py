@@ -1,22 +1,42 @@
 """Real data that comes in other packages, and the tables that the papers published."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from ordq.datasets import ben_david
 from ordq.datasets.dataset import Dataset, from_frame
 from ordq.datasets.grouped import RECIPES
+from ordq.datasets.own import read_dataset
+from ordq.reading.options import Option, is_unset
+from ordq.reading.sources import Source
 from ordq.support.storage import DATA
+from ordq.tables import InputError
 
 #: The names that :func:`load` accepts.
 PACKAGED = (*ben_david.DESCRIPTIONS, "diamonds", "bfi", "gss_spending", *RECIPES)
 
 
-def load(name: str) -> Dataset:
-    """Load a real data set that installs with the ``data`` extra, or with ``book``.
+def load(
+    name: Source,
+    target: Option = None,
+    order: Option = None,
+    *,
+    by: Option = None,
+    max_rows: int | None = None,
+    **reading: Option,
+) -> Dataset:
+    """Load a table of your own, or a data set that installs with the ``data`` extra.
+
+    Your table is read as :func:`ordq.survey.read` reads one. Rows with no grade are
+    dropped, and identifiers and dates are left out. In X, a missing number is the median,
+    the 30 commonest values of a category are one-hot, and a text is 30 components of its
+    TF-IDF. The ``description`` says what was read.
 
     Parameters
     ----------
-    name : str
+    name : str, path or DataFrame
+        Your table, or the name of a packaged one.
         ``ESL``, ``LEV``, ``SWD`` and ``ERA`` are small ordinal benchmarks. ``bfi`` and
         ``gss_spending`` are graded: each row has several labels.
         ``diamonds`` is large and has words as labels. It has real
@@ -25,6 +45,18 @@ def load(name: str) -> Dataset:
         ``movies``, ``happiness``, ``storms``, ``anes_partytherms``, ``scorecard``,
         ``weather``, ``loans_full_schema`` and ``hpc_data``. In the X of those, categories are
         one-hot and a missing number is the median; ``frame`` has the original columns.
+    target : str or list of str
+        Your table's column of labels. Several columns on one scale give graded data.
+    order : str or list, optional
+        The classes from lowest to highest, unless they are numbered.
+    by : str or list of str, optional
+        The columns that split your rows into groups.
+    max_rows : int, optional
+        If your table has more graded rows, a random sample of so many is taken, always the
+        same. A packaged set comes whole.
+    **reading
+        `time`, `missing`, `kinds`, `drop`, `sheet`, `encoding` and `decimal`, as in
+        :func:`ordq.survey.read`.
 
     Returns
     -------
@@ -36,19 +68,35 @@ def load(name: str) -> Dataset:
     >>> data = load("ESL")
     >>> data.X.shape, np.bincount(data.y)[1:]
     ((488, 4), array([ 52, 100, 116, 135,  85]))
+    >>> table = pd.DataFrame({"wait": [9, None, 2], "rating": ["poor", "fair", "good"]})
+    >>> data = load(table, target="rating", order="poor,fair,good")
+    >>> data.X.ravel(), data.codes
+    (array([9. , 5.5, 2. ]), array([0, 1, 2]))
     """
+    if isinstance(name, str) and name in PACKAGED:
+        options = {"target": target, "order": order, "by": by} | reading
+        if given := [option for option in options if not is_unset(options[option])]:
+            raise InputError(
+                f"{name} is a packaged data set, so it takes no `{given[0]}`. Leave that "
+                f"out, or name your own file, as in {name}.csv."
+            )
+        return _packaged(name)
+    if isinstance(name, str) and not (Path(name).suffix or Path(name).exists()):
+        raise InputError(
+            f"No packaged data set is called {name!r}, nor is any file. Choose from "
+            f"{', '.join(PACKAGED)}, or see ordq.datasets.fetch."
+        )
+    return read_dataset(name, target, order, by, max_rows, **reading)
+
+
+def _packaged(name: str) -> Dataset:
     if name in ben_david.DESCRIPTIONS:
         return ben_david.load(name)
     readers = {"diamonds": _diamonds, "bfi": _bfi, "gss_spending": _gss_spending}
     if name in readers:
         return readers[name]()
-    if name in RECIPES:
-        recipe = RECIPES[name]
-        return recipe.apply(_from_r(recipe.package, name))
-    raise ValueError(
-        f"No packaged data set is called {name!r}. Choose from {', '.join(PACKAGED)}, "
-        "or see ordq.datasets.fetch."
-    )
+    recipe = RECIPES[name]
+    return recipe.apply(_from_r(recipe.package, name))
 
 
 def published(name: str) -> pd.DataFrame:

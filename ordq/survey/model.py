@@ -24,11 +24,11 @@ from ordq.evaluation import evaluate
 from ordq.posteriors import cross_fit as cross_fit_on_folds
 from ordq.posteriors import make_folds, prepare
 from ordq.quantifiers.diagnostics import AmbiguousClassesWarning, RareClassWarning
+from ordq.reading.columns import TOKEN
+from ordq.reading.roles import FEATURES
 from ordq.representations import class_rows
 from ordq.scale import declared_scale, encode_training
 from ordq.support.progress import progress
-from ordq.survey.reading.columns import UNSPACED
-from ordq.survey.reading.roles import FEATURES
 from ordq.typing import ArrayLike, Estimator, Features, Groups
 from ordq.validation import split_groups
 
@@ -68,9 +68,7 @@ def make_classifier(kinds: Mapping[str, str]) -> Pipeline:
     )
     filled = FunctionTransformer(_fill_gaps)
     one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=2_000)
-    words = TfidfVectorizer(
-        token_pattern=rf"{UNSPACED}|\w+|[^\w\s]", max_features=20_000, sublinear_tf=True
-    )
+    words = TfidfVectorizer(token_pattern=TOKEN, max_features=20_000, sublinear_tf=True)
     parts = [
         ("numbers", curves, numbers),
         ("gaps", MissingIndicator(features="all"), numbers),

@@ -10,11 +10,11 @@ import pandas as pd
 
 from ordq.inference import Answer
 from ordq.quantifiers.base import Quantifier
+from ordq.reading.options import is_unset
+from ordq.survey.data import Survey
 from ordq.survey.estimating import classifying, settings, unused
 from ordq.survey.estimating.evidence import Evidence
-from ordq.survey.reading.data import Survey
-from ordq.survey.reading.options import is_unset
-from ordq.survey.reading.read import read
+from ordq.survey.reader import read
 from ordq.survey.report.output import as_csv, check_outputs, rounded, write_together
 from ordq.survey.result import Result
 

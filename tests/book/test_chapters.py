@@ -4,6 +4,7 @@ import ast
 import dis
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,7 @@ from ordq.support.claims import STRICT
 
 ROOT = Path(__file__).parents[2]
 CHAPTERS = sorted((ROOT / "chapters").glob("*.ipynb"))
+FILES = runpy.run_path(Path(__file__).with_name("files.py"))
 each_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
@@ -125,6 +127,8 @@ def test_runs_with_other_parameters(path, tmp_path):
     parameters = yaml.safe_load(file.read_text())
     assert parameters
     assert all(defaults[name] != value for name, value in parameters.items())
+    if "target" in defaults and "dataset" in defaults:
+        FILES["write"](parameters["dataset"], tmp_path)
 
     notebook = papermill.execute_notebook(
         path, tmp_path / path.name, parameters, cwd=tmp_path, progress_bar=False

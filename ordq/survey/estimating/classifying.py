@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, clone
 
 from ordq.support.estimators import fit_weighted
 from ordq.support.progress import progress
+from ordq.survey.data import Survey
 from ordq.survey.model import cross_fit, make_classifier, row_keys
-from ordq.survey.reading.data import Survey
 from ordq.typing import ArrayLike, Estimator
 
 # Entries of the expanded features that are held at once. Fitting makes a few copies of

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2, norm
 
-from ordq.survey.reading.data import Survey
+from ordq.survey.data import Survey
 
 #: Labels in a group beyond which its answer rests on them more than on any assumption.
 ENOUGH_LABELS = 20

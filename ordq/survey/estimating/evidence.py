@@ -14,9 +14,9 @@ from ordq.metrics import emd
 from ordq.prior_shift import check_prior_shift
 from ordq.quantifiers.base import Quantifier
 from ordq.quantifiers.prediction_powered import labels_needed
+from ordq.survey.data import Survey
 from ordq.survey.estimating import doubts
 from ordq.survey.estimating.settings import choose_quantifier
-from ordq.survey.reading.data import Survey
 from ordq.validation import group_rows
 
 #: The two ends between which Multilevel chooses.

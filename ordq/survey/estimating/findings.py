@@ -8,10 +8,10 @@ import pandas as pd
 
 from ordq.inference import Answer
 from ordq.quantifiers.base import Quantifier
+from ordq.survey.data import Survey
 from ordq.survey.estimating.evidence import Evidence
 from ordq.survey.estimating.settings import Pair, margin_columns
 from ordq.survey.estimating.views import BOUNDS, View, with_sampling_noise
-from ordq.survey.reading.data import Survey
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from ordq.methods import METHODS, make_quantifier
 from ordq.quantifiers.base import Quantifier
-from ordq.survey.reading import labels
-from ordq.survey.reading.data import Survey
-from ordq.survey.reading.options import as_list, as_pairs, is_unset
+from ordq.reading import labels
+from ordq.reading.options import as_list, as_pairs, is_unset
+from ordq.survey.data import Survey
 from ordq.tables import InputError
 from ordq.tables.cells import key
 

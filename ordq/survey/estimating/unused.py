@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ordq.inference import Answer, Draws, NewRows
+from ordq.survey.data import Survey
 from ordq.survey.estimating.classifying import given_posteriors
-from ordq.survey.reading.data import Survey
 from ordq.tables import InputError
 
 

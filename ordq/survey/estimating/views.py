@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordq.inference import Answer, population_draws
-from ordq.survey.reading.data import Survey
+from ordq.survey.data import Survey
 from ordq.typing import ArrayLike
 
 BOUNDS = ["estimate", "lower", "upper"]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from ordq.reading.options import is_unset
 from ordq.support.storage import atomic_path
-from ordq.survey.reading.options import is_unset
 from ordq.tables import InputError
 
 #: The options that name a file to write, with the endings that each allows.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ordq import times
-from ordq.survey.reading.roles import Roles
+from ordq.reading.roles import Roles
 from ordq.tables import InputError
 from ordq.tables.cells import plain
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from ordq.reading.grouping import UNGROUPED, Grouping
+from ordq.reading.roles import FEATURES
 from ordq.scale import grade_values
 from ordq.survey.model import folds_keep_groups
-from ordq.survey.reading.grouping import UNGROUPED, Grouping
-from ordq.survey.reading.roles import FEATURES
 
 
 @dataclass(frozen=True, eq=False)

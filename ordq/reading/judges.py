@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from ordq.survey.reading.labels import spellings
+from ordq.reading.labels import spellings
 from ordq.tables import InputError, Table
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ordq.survey.reading.options import Option, as_pairs, find_columns, is_unset
+from ordq.reading.options import Option, as_pairs, find_columns, is_unset
 from ordq.tables import InputError, Table
 
 #: The kinds of column that become features.
@@ -31,21 +31,31 @@ class Roles:
 
 
 def find_roles(
-    old: Table, new: Table, kinds: Option, time: Option, drop: Option, **named: Option
+    old: Table,
+    new: Table,
+    kinds: Option,
+    time: Option,
+    drop: Option,
+    graded: bool = False,
+    **named: Option,
 ) -> Roles:
-    """Find the columns of the options in _ROLES, and refuse a column with two roles."""
+    """Find the columns of the options in _ROLES, and refuse a column with two roles.
+
+    Only `graded` data may have several targets.
+    """
     if is_unset(named["target"]):
         raise InputError(
             f"Set `target` to the column of labels: one of {list(old.cells)}."
         )
-    if not (is_unset(named["predicted"]) or is_unset(named["probabilities"])):
+    if not (is_unset(named.get("predicted")) or is_unset(named.get("probabilities"))):
         raise InputError("Set `predicted` or `probabilities`, not both.")
     columns: dict[str, list[str]] = {}
     for option in _ROLES:
         table = new if option in ("by", "weight", "cluster") else old
-        found = map(table.find, find_columns(named[option], table))
+        found = map(table.find, find_columns(named.get(option), table))
         columns[option] = list(dict.fromkeys(found))
-        if option in ("target", "weight") and len(columns[option]) > 1:
+        is_single = option == "weight" or (option == "target" and not graded)
+        if is_single and len(columns[option]) > 1:
             raise InputError(f"`{option}` takes one column, not {columns[option]}.")
     options: dict[str, str] = {}
     for option, names in (columns | {"drop": find_columns(drop, old, new)}).items():

@@ -1,11 +1,11 @@
 """From two tables to a survey: the columns' roles, then grades, groups and features."""
 
-from ordq.survey.reading import codes, columns, labels, sources
-from ordq.survey.reading.data import Survey
-from ordq.survey.reading.grouping import Grouping, find_groups
-from ordq.survey.reading.options import Option
-from ordq.survey.reading.roles import find_roles
-from ordq.survey.reading.sources import Source
+from ordq.reading import codes, columns, labels, sources
+from ordq.reading.grouping import Grouping, find_groups
+from ordq.reading.options import Option
+from ordq.reading.roles import find_roles
+from ordq.reading.sources import Source
+from ordq.survey.data import Survey
 from ordq.tables import Table
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ordq.survey.reading.labels import NO_ANSWER
-from ordq.survey.reading.options import Option, as_list
-from ordq.survey.reading.roles import Roles
+from ordq.reading.labels import NO_ANSWER
+from ordq.reading.options import Option, as_list
+from ordq.reading.roles import Roles
 from ordq.tables import Table
 from ordq.tables.cells import key, per_value
 from ordq.tables.table import name_codes

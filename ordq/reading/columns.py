@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ordq import times
+from ordq.reading import judges, labels
+from ordq.reading.periods import STEPS
+from ordq.reading.roles import FEATURES, Roles
 from ordq.support.progress import progress
-from ordq.survey.reading import judges, labels
-from ordq.survey.reading.periods import STEPS
-from ordq.survey.reading.roles import FEATURES, Roles
 from ordq.tables import InputError, Table, numbers
 from ordq.tables.cells import TEXT, key, per_value, sample
 
 #: Scripts that put no spaces between words, where each character has to count as one.
 UNSPACED = "[\u0e00-\u0e7f\u3040-\u9fff]"
+#: A word, or a mark such as "!".
+TOKEN = rf"{UNSPACED}|\w+|[^\w\s]"
 
 # Cells of more characters than this are judged by a sample: copies of all would fill memory.
 _LONG = 40

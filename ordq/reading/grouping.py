@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ordq import times
-from ordq.survey.reading import periods
-from ordq.survey.reading.periods import Clock, Time
-from ordq.survey.reading.roles import Roles
+from ordq.reading import periods
+from ordq.reading.periods import Clock, Time
+from ordq.reading.roles import Roles
 from ordq.tables import InputError, Table
 from ordq.tables.cells import key, plain
 from ordq.tables.table import by_preference

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ordq.reading.options import Option, as_list, is_unset
 from ordq.scale import grade_values
-from ordq.survey.reading.options import Option, as_list, is_unset
 from ordq.tables import InputError, Table, numbers
 from ordq.tables.cells import key, per_value
 
@@ -52,7 +52,7 @@ def read_grades(
     old: Table, new: Table, target: str, order: Option, missing: Collection[str]
 ) -> Grades:
     """Find the scale, and put the labels of both tables on it."""
-    scale = _own_scale(old, target, missing) if is_unset(order) else _given_scale(order)
+    scale = find_scale(old, [target], order, missing)
     y = known = encode(old, target, scale, missing)
     counts = y.value_counts()
     if (counts > 0).sum() < 2:
@@ -75,6 +75,24 @@ def read_grades(
         )
     values = _worth(scale, old.cells[target], y, old.value_labels.get(target, {}))
     return Grades(target, y, None if known.isna().all() else known, values, missing)
+
+
+def find_scale(
+    table: Table, targets: list[str], order: Option, missing: Collection[str]
+) -> list:
+    """Return the classes that the targets share, lowest first."""
+    if not is_unset(order):
+        return _given_scale(order)
+    scales = [_own_scale(table, target, missing) for target in targets]
+    longest, classes = max(scales, key=len), set().union(*scales)
+    if len(classes) == len(longest):
+        return longest
+    if any(isinstance(label, str) for label in classes):
+        raise InputError(
+            f"The targets {targets} of {table.source} have different labels. Set `order` to "
+            "the one scale that they share."
+        )
+    return sorted(classes)
 
 
 def _worth(

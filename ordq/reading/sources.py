@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ordq.survey.reading.options import Option, as_list, for_each_file, is_unset
-from ordq.survey.reading.roles import Roles
+from ordq.reading.options import Option, as_list, for_each_file, is_unset
+from ordq.reading.roles import Roles
 from ordq.tables import InputError, Table, read_cells
 from ordq.tables.cells import sample
 from ordq.tables.table import from_frame
@@ -44,13 +44,13 @@ def open_tables(
     )
     for name, source, its_sheet, its_encoding in jobs:
         try:
-            table = _open(source, name, its_sheet, its_encoding)
+            table = open_table(source, name, its_sheet, its_encoding)
         except NoSuchSheet as error:
             # One name serves two workbooks, if the other has only one table anyway.
             lacking.append(error)
             if len(lacking) == len(sources) or len(as_list(sheet)) > 1:
                 raise
-            table = _open(source, name, None, its_encoding)
+            table = open_table(source, name, None, its_encoding)
         tables[name] = table.with_decimal(decimal or None)
     if lacking and sum(t.reading.startswith("sheet") for t in tables.values()) < 2:
         raise lacking[0]
@@ -62,7 +62,8 @@ def _size(source: Source) -> int:
     return os.path.getsize(source) if is_file else 0
 
 
-def _open(source: Source, name: str, sheet: Option, encoding: Option) -> Table:
+def open_table(source: Source, name: str, sheet: Option, encoding: Option) -> Table:
+    """Read a file, or take a frame and give it this name."""
     if hasattr(source, "to_pandas"):  # polars and Arrow
         source = source.to_pandas()
     if isinstance(source, pd.DataFrame):

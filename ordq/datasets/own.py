@@ -1,0 +1,144 @@
+"""A reader's own table, in the form of a packaged data set."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from ordq.datasets.dataset import Dataset, design_matrix
+from ordq.reading import codes, columns, labels, sources
+from ordq.reading.grouping import find_groups
+from ordq.reading.options import Option
+from ordq.reading.roles import FEATURES, Roles, find_roles
+from ordq.tables import InputError, Table
+
+#: The most columns of X that one category or one text becomes.
+_WIDTH = 30
+
+
+def read_dataset(
+    source: sources.Source,
+    target: Option,
+    order: Option,
+    by: Option,
+    max_rows: int | None,
+    *,
+    time: Option = None,
+    missing: Option = None,
+    kinds: Option = None,
+    drop: Option = None,
+    sheet: Option = None,
+    encoding: Option = None,
+    decimal: str | None = None,
+) -> Dataset:
+    """Read the rows that have every target, as :func:`ordq.datasets.load` describes."""
+    table = sources.open_table(source, "The table", sheet, encoding)
+    table = table.with_decimal(decimal or None)
+    roles = find_roles(table, table, kinds, time, drop, True, target=target, by=by)
+    table, _ = codes.name_values(table, table, roles)
+    table, _, no_grade = codes.blank_missing(table, table, roles, missing)
+    targets = roles.columns["target"]
+    scale = labels.find_scale(table, targets, order, no_grade)
+    grades = pd.DataFrame(
+        {name: labels.encode(table, name, scale, no_grade) for name in targets}
+    )
+    kept, notes = _choose_rows(grades.notna().all(axis=1).to_numpy(), max_rows)
+    if not kept.any():
+        raise InputError(f"No row of {table.source} has a grade in each of {targets}.")
+    features, kinds = _read_features(table, roles, kept)
+    grades = grades[kept].reset_index(drop=True)
+    groups = keys = None
+    if roles.columns["by"]:
+        rows = table.only(roles.of).rows(kept)
+        grouping = find_groups(rows, rows, roles)
+        groups, keys = np.asarray(grouping.new), grouping.frame(grouping.new)
+        notes.append(grouping.question)
+    unused = [name for name in table.cells if name not in {*kinds, *roles.of}]
+    description = [
+        f"{len(grades):,} rows of {_quoted([table.source])}, graded in {_quoted(targets)} "
+        f"as {_quoted(scale)}. The features are {_quoted(list(kinds))}.",
+        f"Left out, as no use to a classifier: {_quoted(unused)}." if unused else "",
+        *notes,
+        table.warning,
+    ]
+    return Dataset(
+        _as_numbers(features, kinds),
+        _as_labels(grades, scale),
+        scale,
+        " ".join(filter(None, description)),
+        features.join(grades),
+        groups,
+        kinds,
+        by=keys,
+        targets=targets,
+    )
+
+
+def _choose_rows(
+    graded: np.ndarray, max_rows: int | None
+) -> tuple[np.ndarray, list[str]]:
+    """Mark the graded rows, or a sample of them, and say what is not used."""
+    rows, notes = np.flatnonzero(graded), []
+    if not graded.all():
+        notes.append(f"Rows dropped for a missing grade: {(~graded).sum():,}.")
+    if max_rows is not None and len(rows) > max_rows:
+        notes.append(f"**This is a random sample of its {len(rows):,} graded rows.**")
+        rows = np.random.default_rng(0).choice(rows, max_rows, replace=False)
+    return np.isin(np.arange(len(graded)), rows), notes
+
+
+def _read_features(
+    table: Table, roles: Roles, kept: np.ndarray
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    features, kinds = {}, {}
+    for name in table.cells.columns.difference(list(roles.of), sort=False):
+        # The whole column is judged, since a sample of row numbers does not look like them.
+        kind = roles.kinds.get(name) or columns.kind_of(table, name)
+        if kind in FEATURES:
+            values = columns.feature(kind, name, table.only([name]).rows(kept))
+            if values.nunique() > 1:
+                features[name], kinds[name] = values.array, kind
+    if not features:
+        raise InputError(
+            f"{table.source} has nothing to learn from. Add a column of numbers, "
+            "categories or text, or set one's kind in `kinds`."
+        )
+    return pd.DataFrame(features), kinds
+
+
+def _as_numbers(features: pd.DataFrame, kinds: dict[str, str]) -> np.ndarray:
+    parts = []
+    for name, column in features.items():
+        if kinds[name] == "text":
+            parts.append(_latent_semantics(column.fillna("")))
+            continue
+        if kinds[name] == "category":
+            column = column.where(column.isin(column.value_counts().index[:_WIDTH]))
+        parts.append(design_matrix(column.to_frame(), {name: kinds[name]}))
+    return np.hstack(parts)
+
+
+def _latent_semantics(texts: pd.Series) -> np.ndarray:
+    vectorizer = TfidfVectorizer(token_pattern=columns.TOKEN, sublinear_tf=True)
+    words = vectorizer.fit_transform(texts)
+    if words.shape[1] <= _WIDTH:
+        return words.toarray()
+    return TruncatedSVD(_WIDTH, random_state=0).fit_transform(words)
+
+
+def _as_labels(grades: pd.DataFrame, scale: list) -> Any:
+    """Keep numbers as an array. Words need a Categorical to keep their order."""
+    if grades.shape[1] > 1:
+        places = np.column_stack([column.cat.codes for _, column in grades.items()])
+        return np.asarray(scale)[places]
+    y = grades.iloc[:, 0].array
+    rising = y.categories.dtype.kind in "if" and y.categories.is_monotonic_increasing
+    return np.asarray(y) if rising else y
+
+
+def _quoted(names: list) -> str:
+    """List names as Markdown code, in which nothing is taken for markup."""
+    listed = ", ".join(f"`{str(name).replace('`', '')}`" for name in names[:12])
+    return listed + (f" and {len(names) - 12} more" if len(names) > 12 else "")

@@ -1,1 +1,0 @@
-"""From files to a `Survey`: the roles of the columns, grades, groups and features."""
