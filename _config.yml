@@ -53,7 +53,6 @@ sphinx:
     napoleon_use_param: false
     napoleon_use_rtype: false
     nb_execution_raise_on_error: true
-    nb_merge_streams: true
     nb_render_markdown_format: myst
     # Keeps the underscore of names such as classes_.
     strip_signature_backslash: true

@@ -1,5 +1,6 @@
-"""A Sphinx extension that says what a folded cell holds, and drops empty outputs."""
+"""A Sphinx extension that labels recipes and folded cells, and tidies their outputs."""
 
+from itertools import groupby
 from typing import Any
 
 from docutils import nodes
@@ -8,6 +9,34 @@ from sphinx.transforms.post_transforms import SphinxPostTransform
 
 def is_blank(output: nodes.Element) -> bool:
     return not output.astext().strip() and not list(output.findall(nodes.image))
+
+
+def is_stream(output: nodes.Element) -> bool:
+    return "stream" in output["classes"]
+
+
+def join_streams(outputs: list[nodes.Element]) -> list[nodes.Element]:
+    """Join printed text that the kernel sent in pieces.
+
+    MyST-NB's ``nb_merge_streams`` would also change the notebooks that readers download,
+    and leave each later piece in them twice.
+    """
+    joined = []
+    for printed, run in groupby(outputs, is_stream):
+        if printed:
+            first, *rest = run
+            text = "".join(piece.astext() for piece in [first, *rest])
+            joined.append(nodes.literal_block(text, text, **first.attributes))
+        else:
+            joined += run
+    return joined
+
+
+def recipe_label() -> nodes.paragraph:
+    label = nodes.paragraph(classes=["recipe-label"])
+    label += nodes.strong(text="Recipe.")
+    label += nodes.Text(" This cell runs alone: copy it as it stands.")
+    return label
 
 
 def kind_of(outputs: list[nodes.Element]) -> str | None:
@@ -42,12 +71,14 @@ class TidyCells(SphinxPostTransform):
             outputs = []
             for part in cell.children[:]:
                 if part.get("nb_element") == "cell_code_output":
-                    shown = [output for output in part if not is_blank(output)]
+                    shown = [out for out in join_streams(part) if not is_blank(out)]
                     part[:] = shown
                     if shown:
                         outputs.append(part)
                     else:
                         cell.remove(part)
+            if "tag_recipe" in cell["classes"]:
+                cell.parent.insert(cell.parent.index(cell), recipe_label())
             if mode := cell.get("hide_mode"):
                 cell["prompt_show"] = f"Show {subject(mode, outputs)}"
                 cell["prompt_hide"] = f"Hide {subject(mode, outputs)}"

@@ -44,6 +44,7 @@ TOPICS = {
     "chapters/open_questions": ["neural networks", "zero-shot learning"],
     "chapters/language_model": ["LLMs"],
     "chapters/your_data": ["spreadsheets", "Excel", "CSV files", "Likert scale"],
+    "chapters/command": ["ordq estimate", "command line", "CLI"],
     "chapters/rerunning": ["installation", "installing", "papermill"],
 }
 

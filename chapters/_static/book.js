@@ -14,25 +14,35 @@
     for (const bar of all(".cell summary")) bar.removeAttribute("aria-label");
   }
 
-  // A table that is too wide is set smaller. If it still is, a line says that it scrolls.
-  function fitTable(table) {
-    const box = table.closest(".pst-scrollable-table-container, .output");
-    if (!box) return;
-    const hint = make("p", {
-      className: "scroll-hint",
-      textContent: "Scroll sideways for more columns →",
-      hidden: true,
+  // On a phone the contents are a drawer, which would cover the section that was chosen.
+  function closeDrawerOnTap(drawer) {
+    drawer.addEventListener("click", (event) => {
+      if (event.target.closest("a")) drawer.close();
     });
+  }
+
+  // Up to two pixels are only padding.
+  const tooWide = (box) => box.scrollWidth > box.clientWidth + 2;
+  const tooTall = (box) => box.scrollHeight > box.clientHeight + 2;
+
+  function onResize(elements, update) {
+    const observer = new ResizeObserver(() => requestAnimationFrame(update));
+    for (const element of elements) observer.observe(element);
+  }
+
+  // A table that is too wide is set smaller. If it still does not fit, a line says so.
+  function fitTable(table) {
+    const box = table.closest("div[style*=overflow], .pst-scrollable-table-container, .output");
+    if (!box) return;
+    const hint = make("p", { className: "scroll-hint", hidden: true });
     box.before(hint);
-    const overflows = () => box.scrollWidth > box.clientWidth + 2; // less is only padding
-    const fit = () => {
+    onResize([box, table], () => {
       table.classList.remove("dense");
-      table.classList.toggle("dense", overflows());
-      hint.hidden = !overflows();
-    };
-    const observer = new ResizeObserver(() => requestAnimationFrame(fit));
-    observer.observe(box);
-    observer.observe(table);
+      table.classList.toggle("dense", tooWide(box));
+      const more = [tooWide(box) && "columns →", tooTall(box) && "rows ↓"].filter(Boolean);
+      hint.textContent = `Scroll the table for more ${more.join(" and ")}`;
+      hint.hidden = !more.length;
+    });
   }
 
   // In a narrow column, a dotted name may break after a dot, and nowhere else.
@@ -45,7 +55,9 @@
     const copy = make("img", { src: image.src, alt: image.alt });
     copy.style.setProperty("--natural", `${image.naturalWidth}px`);
     const dialog = make("dialog", { className: "larger", ariaLabel: "Larger figure" });
-    dialog.append(make("button", { textContent: "Close", autofocus: true }), copy);
+    const hint = make("p", { textContent: "Scroll sideways for the rest →", hidden: true });
+    dialog.append(make("button", { textContent: "Close", autofocus: true }), copy, hint);
+    onResize([dialog, copy], () => (hint.hidden = !tooWide(dialog)));
     dialog.addEventListener("click", () => dialog.close());
     dialog.addEventListener("close", () => dialog.remove());
     document.body.append(dialog);
@@ -69,6 +81,7 @@
 
   document.addEventListener("DOMContentLoaded", () => {
     mendBars();
+    all("#pst-secondary-sidebar-modal").forEach(closeDrawerOnTap);
     all("article td code .pre").forEach(breakAtDots);
     all("article table").forEach(fitTable);
     all("article img:not(a:not(.image-reference) img)").forEach((image) => {

@@ -21,7 +21,9 @@ async () => {
       }
     }
   });
-  const boxes = all("article :is(.output, .pst-scrollable-table-container):has(table)");
+  const boxes = all("article div:has(table)");
+  const clips = (box) => getComputedStyle(box).overflowX !== "visible";
+  const hidesPart = (box) => scrolls(box) || box.scrollHeight > box.clientHeight + 2;
   const hinted = (box) => box.previousElementSibling?.matches(".scroll-hint:not([hidden])");
   const faults = {
     untypeset: texts(all(".math:not(:has(mjx-container))")),
@@ -32,7 +34,7 @@ async () => {
     unresolved: texts(all(".xref.myst, .problematic")),
     overflow: document.documentElement.scrollWidth > innerWidth ? ["the page"] : [],
     brokenWords: texts(brokenWords),
-    wrongHints: texts(boxes.filter((box) => scrolls(box) !== Boolean(hinted(box)))),
+    wrongHints: texts(boxes.filter(clips).filter((box) => hidesPart(box) === !hinted(box))),
     emptyOutputs: all(".cell_output, .output")
       .filter((e) => !e.textContent.trim() && !e.querySelector("img, iframe, svg"))
       .map((e) => e.className),

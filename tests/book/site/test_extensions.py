@@ -24,6 +24,7 @@ WORKS = """
 @misc{third, author = {Éa, B. and Ob, C.}, title = {Three}, year = {2021}}
 """
 TABLE, FIGURE = "<table><tr><td>1</td></tr></table>", '<img src="data:," alt="a">'
+PIECES = [new_output("stream", text=text) for text in ("a", " b\n", "\n", "c\n")]
 
 
 def cell(tag, html):
@@ -42,6 +43,7 @@ def page(tmp_path_factory):
         cell("hide-output", FIGURE),
         cell("hide-input", TABLE),
         cell("hide-cell", ""),  # what a finished progress bar leaves
+        new_code_cell("1", metadata={"tags": ["recipe"]}, outputs=PIECES),
     ]
     metadata = {"language_info": {"name": "python"}}
     nbformat.write(new_notebook(cells=cells, metadata=metadata), folder / "index.ipynb")
@@ -62,7 +64,16 @@ def test_a_bar_says_what_it_hides(page):
 
 def test_an_empty_output_is_dropped(page):
     outputs = [len(found.select(".cell_output")) for found in page.select(".cell")]
-    assert outputs == [1, 1, 1, 0]
+    assert outputs == [1, 1, 1, 0, 1]
+
+
+def test_a_recipe_is_labelled(page):
+    (label,) = page.select(".recipe-label")
+    assert "tag_recipe" in label.find_next_sibling()["class"]
+
+
+def test_printed_pieces_are_joined(page):
+    assert [block.text for block in page.select(".stream pre")] == ["a b\n\nc\n"]
 
 
 def test_works_of_one_author_and_year_are_told_apart(page):

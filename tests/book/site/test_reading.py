@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -48,6 +49,32 @@ def test_the_menu_leads_to_a_chapter(visit, address):
     expect(page.locator("article h1")).to_contain_text("Why counting fails")
 
 
+def test_the_contents_close_on_the_chosen_section(visit):
+    page = visit("chapters/emd.html")
+    page.locator(".secondary-toggle:visible").tap()
+    page.locator("dialog[open]").get_by_role("link", name="Exercises").tap()
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    expect(page.locator("#exercises > h2")).to_be_in_viewport()
+
+
+def test_the_copy_button_shows_without_a_mouse(visit):
+    button = visit("chapters/emd.html").locator(".tag_recipe .copybtn").first
+    assert float(button.evaluate("button => getComputedStyle(button).opacity")) > 0.5
+
+
+def test_a_download_prints_what_the_page_shows(site, article):
+    for file in (site / "_sources" / "chapters").glob("*.ipynb"):
+        cells = nbformat.read(file, as_version=4).cells
+        printed = [
+            output.get("text", "")
+            for cell in cells
+            if not {"remove-cell", "remove-output"} & set(cell.metadata.get("tags", []))
+            for output in cell.get("outputs", [])
+        ]
+        shown = [block.text for block in article(file.stem).select(".stream pre")]
+        assert "".join(printed).split() == "".join(shown).split(), file.name
+
+
 def test_the_search_box_finds_a_chapter(visit, address):
     page = visit("chapters/welcome.html", root=address)
     page.locator(".search-button__button:visible").first.click()
@@ -64,6 +91,7 @@ def test_the_search_box_finds_a_chapter(visit, address):
         ("spreadsheet", "your_data"),
         ("confidence interval", "intervals"),
         ("errata", "errata"),
+        ("ordq estimate", "command"),
     ],
 )
 def test_search_puts_the_right_page_first(query, chapter, visit):
@@ -97,6 +125,7 @@ def test_a_figure_opens_larger(visit):
     figure.tap()
     assert larger.get_attribute("src") == figure.evaluate("image => image.src")
     assert larger.bounding_box()["width"] > 1.5 * figure.bounding_box()["width"]
+    expect(page.get_by_text("Scroll sideways for the rest")).to_be_in_viewport()
     page.get_by_role("button", name="Close").tap()
     expect(larger).to_have_count(0)
 
