@@ -1,9 +1,9 @@
 """Measure what each stored study costs: python benchmarks/costs.py [STUDY ...].
 
 It times every tenth unit of each data set, scales that to the whole study, notes which
-third-party files were opened, and updates data/costs.csv. The cache starts empty, so name a
-study after the one whose posteriors it reuses. All of them take about an hour, and need
-the `text` extra and the groups `peers` and `bayes`.
+third-party files were opened, and updates data/costs.csv. Each study starts with an empty
+cache. All of them take about two hours, and need R, the `text` extra and the groups `peers`,
+`bayes` and `neural`.
 """
 
 import os
@@ -81,9 +81,9 @@ def main(studies: list[str]) -> None:
     """Store each study's row as soon as it is measured."""
     warnings.simplefilter("ignore")  # singular problems are part of the studies
     sys.addaudithook(note_files)
-    with tempfile.TemporaryDirectory() as cache, threadpool_limits(1):
-        os.environ["ORDQ_CACHE"] = cache
-        for study in studies:
+    for study in studies:
+        with tempfile.TemporaryDirectory() as cache, threadpool_limits(1):
+            os.environ["ORDQ_CACHE"] = cache
             row = whole(SCRIPTS[study][0]) if study in SCRIPTS else sample(study)
             costs = pd.read_csv(COSTS, index_col="study", dtype={"timed": float})
             costs = pd.concat(

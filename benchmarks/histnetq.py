@@ -1,7 +1,8 @@
-"""Add QuaPy's HistNetQ to the study `open_questions`: python benchmarks/histnetq.py FOLDER.
+"""Add QuaPy's HistNetQ to the study `open_questions`: python benchmarks/histnetq.py [FOLDER].
 
-It needs the dependency group `neural`. It runs on the first split of the five smallest
-benchmarks, with the features, the loss, the bag size and about the steps of SetNetwork.
+It needs the dependency group `neural`, and writes to data/results or to FOLDER. It runs on
+the first split of the five smallest benchmarks, with the features, the loss, the bag size and
+about the steps of SetNetwork.
 """
 
 import sys
@@ -11,6 +12,7 @@ import numpy as np
 
 from ordq import experiments
 from ordq.datasets import published
+from ordq.support.storage import DATA
 
 
 class HistNetQ:
@@ -51,13 +53,11 @@ class HistNetQ:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
     experiments.run(
         "open_questions",
         datasets=published("castano_table1").nsmallest(5, "examples")["dataset"],
         methods={"HistNetQ": HistNetQ()},
         repetitions=1,
-        output=sys.argv[1],
+        output=sys.argv[1] if len(sys.argv) > 1 else DATA / "results",
         jobs=1,
     )

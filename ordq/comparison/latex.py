@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 
 from ordq.comparison.ranks import rank_rows
 from ordq.comparison.scores import direction, score_table
@@ -36,6 +37,7 @@ def latex_table(
     higher_is_better: bool | None = None,
     digits: int = 3,
     transpose: bool = False,
+    relative_to: str | None = None,
 ) -> str:
     r"""Write a ``tabular`` of mean scores, with the best on each data set in bold.
 
@@ -50,6 +52,8 @@ def latex_table(
         Decimals.
     transpose : bool
         Give the methods the rows, which suits many methods on few data sets.
+    relative_to : str, optional
+        As in :func:`score_table`. The mean of such ratios is geometric.
 
     Examples
     --------
@@ -64,7 +68,7 @@ def latex_table(
     \end{tabular}
     """
     check_count(digits, "digits", least=0)
-    table = score_table(results, metric, by=by)
+    table = score_table(results, metric, by=by, relative_to=relative_to)
     sign = direction(metric, higher_is_better)
     rows = [
         [_text(name), *_numbers(row, sign, digits)] for name, row in table.iterrows()
@@ -74,7 +78,10 @@ def latex_table(
     if len(complete) > 1:
         of = "" if len(complete) == len(table) else f" of {len(complete)}"
         ranks = rank_rows(sign * complete).mean()
-        footer.append([f"Mean{of}", *_numbers(complete.mean(), sign, digits)])
+        name, mean = "Mean", complete.mean()
+        if relative_to is not None:
+            name, mean = "Geometric mean", complete.agg(gmean)
+        footer.append([f"{name}{of}", *_numbers(mean, sign, digits)])
         footer.append([f"Average rank{of}", *_numbers(ranks, -1, 2)])
     head = [_text("method" if transpose else by), *map(_text, table)]
     if transpose:

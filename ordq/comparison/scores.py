@@ -10,7 +10,11 @@ _TRIALS = ("repetition", "fold", "bag")
 
 
 def score_table(
-    results: pd.DataFrame, metric: str = "emd_score", *, by: str = "dataset"
+    results: pd.DataFrame,
+    metric: str = "emd_score",
+    *,
+    by: str = "dataset",
+    relative_to: str | None = None,
 ) -> pd.DataFrame:
     """Average each method's scores on each data set.
 
@@ -24,6 +28,9 @@ def score_table(
     metric : str
     by : str
         The column that gives the rows. With no ``dataset`` column there is one row, "all".
+    relative_to : str, optional
+        A method, by whose mean each row is divided. Errors on real groups, which differ
+        tenfold between tables, are reported with ``"emd", relative_to="PCC"``.
 
     Returns
     -------
@@ -38,7 +45,15 @@ def score_table(
     >>> score_table(results, "emd").round(2).to_dict("records")
     [{'A': 0.2, 'B': 0.3}]
     """
-    return paired_scores(results, metric, by).groupby(level=0, sort=False).mean()
+    means = paired_scores(results, metric, by).groupby(level=0, sort=False).mean()
+    if relative_to is None:
+        return means
+    if relative_to not in means or not (means[relative_to] > 0).all():
+        raise ValueError(
+            f"`relative_to` must be one of {list(means)}, with a mean {metric} above 0 on "
+            f"every {by}, and {relative_to!r} is not."
+        )
+    return means.div(means[relative_to], axis=0)
 
 
 def paired_scores(results: pd.DataFrame, metric: str, by: str) -> pd.DataFrame:
@@ -47,7 +62,8 @@ def paired_scores(results: pd.DataFrame, metric: str, by: str) -> pd.DataFrame:
         results = results.assign(dataset="all")
     if absent := [name for name in ("method", metric, by) if name not in results]:
         raise ValueError(
-            f"`results` lacks the columns {absent}. It has {list(results)}."
+            f"`results` lacks the columns {absent}. It has {list(results)}. Name the "
+            "measure as `metric`, such as 'emd'."
         )
     if results.empty:
         raise ValueError("`results` has no rows. Check how you selected them.")

@@ -5,6 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
 
 from ordq.tables import InputError
 from ordq.typing import ArrayLike, Features, Groups
@@ -63,6 +65,42 @@ class Dataset:
         """Each label's place on the scale, from 0, in the shape of `y`."""
         y = np.asarray(self.y)
         return pd.Index(self.classes).get_indexer(y.ravel()).reshape(y.shape)
+
+    def halves(
+        self, max_rows: int | None = None, random_state: int = 0
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Split into a training set and a pool with the same class shares.
+
+        Parameters
+        ----------
+        max_rows : int, optional
+            The most rows in the two together.
+        random_state : int
+
+        Returns
+        -------
+        X, X_pool, y, y_pool : ndarray
+            The features, standardised on the training set, and the :attr:`codes`.
+
+        Examples
+        --------
+        >>> from ordq.datasets import load
+        >>> X, X_pool, y, y_pool = load("ESL").halves(200)
+        >>> X.shape, np.bincount(y), np.bincount(y_pool)
+        ((100, 4), array([11, 20, 24, 28, 17]), array([11, 21, 24, 27, 17]))
+        """
+        codes = self.codes
+        half = min(len(codes), max_rows or len(codes)) // 2
+        X, X_pool, y, y_pool = train_test_split(
+            self.X,
+            codes,
+            train_size=half,
+            test_size=half,
+            stratify=codes,
+            random_state=random_state,
+        )
+        scaler = StandardScaler().fit(X)
+        return scaler.transform(X), scaler.transform(X_pool), y, y_pool
 
     def require(
         self,

@@ -1,4 +1,4 @@
-"""Where a stored result comes from: its command, its cost and its downloads."""
+"""Where a stored result comes from: its commands, its cost and its downloads."""
 
 import pandas as pd
 
@@ -15,21 +15,12 @@ SCRIPTS = {
     "speed": ("run.py", "--group peers"),
     "speed_groups": ("groups.py", "--group peers --group bayes"),
     "clmm": ("clmm.py", ""),
+    "histnetq": ("histnetq.py", "--group neural"),
 }
-_COMMANDS = {
-    "synthetic_times": "python -m ordq.experiments synthetic_times --jobs 1",
-    "bayesian": "uv run --group bayes python -m ordq.experiments bayesian",
-    "embeddings": "uv run --extra text python -m ordq.experiments embeddings",
-} | {
-    name: " ".join(f"uv run {groups} python benchmarks/{script}".split())
-    for name, (script, groups) in SCRIPTS.items()
-}
-# Each of these was timed with the posteriors of another study in the cache.
-_AFTER = dict.fromkeys(("bins", "bag_kinds", "intervals"), "benchmark") | {
-    "ablation": "real_groups",
-    "clmm": "related_groups",
-    "synthetic_times": "synthetic",
-}
+_INSTALLS = {"bayesian": "--group bayes", "embeddings": "--extra text"}
+_TIMINGS = ("synthetic_times", "speed", "speed_groups")
+# PyTorch and JAX add up in an order that depends on the processor.
+_NEURAL = ("embeddings", "histnetq", "bayesian")
 
 
 def provenance(study: str, profile: str = "standard") -> str:
@@ -38,19 +29,27 @@ def provenance(study: str, profile: str = "standard") -> str:
     Parameters
     ----------
     study : str
-        One of :data:`STUDIES`, ``"speed"``, ``"speed_groups"`` or ``"clmm"``.
+        One of :data:`STUDIES`, ``"speed"``, ``"speed_groups"``, ``"clmm"``, ``"designs"``
+        or ``"histnetq"``.
     profile : str
         One of which a run is stored.
 
     Examples
     --------
     >>> provenance("bins").split("`")[1]
-    'python -m ordq.experiments bins'
+    'uv run --extra data python -m ordq.experiments bins'
     """
     command, cost, downloads = facts(study, profile)
+    first = "install R with its package ordinal, and " if study == "clmm" else ""
+    if study in _TIMINGS:
+        repeats = "Its times differ from run to run"
+    elif study in _NEURAL:
+        repeats = "Its last digits may differ on another processor"
+    else:
+        repeats = "Its digits repeat"
     return (
-        f"> **Stored result.** `{command}` makes it again. Processor time: {cost}. "
-        f"Downloads: {downloads}. [About the stored studies](studies.md)"
+        f"> **Stored result.** To [make it again](studies.md), {first}run `{command}`. "
+        f"Processor time: {cost}. Downloads: {downloads}. {repeats}."
     )
 
 
@@ -58,13 +57,10 @@ def facts(study: str, profile: str = "standard") -> tuple[str, str, str]:
     """Return a study's command, its processor time and its downloads, in words."""
     chosen("study", study, (*STUDIES, *SCRIPTS))
     row = pd.read_csv(COSTS, index_col="study").reindex([study]).iloc[0]
-    command = _COMMANDS.get(study, f"python -m ordq.experiments {study}")
-    if profile == "standard":
-        cost = ("" if row["timed"] == 1 else "about ") + _minutes(row["core_minutes"])
-    else:
-        command, cost = f"{command} --profile {profile}", _recorded_cost(study, profile)
-    if study in _AFTER:
-        cost += f", after `{_AFTER[study]}`, whose classifiers it reuses"
+    command = _command(study)
+    cost = ("" if row["timed"] == 1 else "about ") + _minutes(row["core_minutes"])
+    if profile != "standard":
+        command, cost = _as_recorded(study, profile)
     files = f"{row['files']:.0f} file{'' if row['files'] == 1 else 's'}"
     downloads = f"{files}, {row['megabytes']:.1f} MB" if row["files"] else "none"
     if study == "embeddings":
@@ -72,18 +68,32 @@ def facts(study: str, profile: str = "standard") -> tuple[str, str, str]:
     return command, cost, downloads
 
 
-def _recorded_cost(study: str, profile: str) -> str:
-    """Add up the times in the manifest, and say where the stored runs stopped early."""
+def _command(study: str) -> str:
+    install, program = _INSTALLS.get(study, ""), f"-m ordq.experiments {study}"
+    if study in SCRIPTS:
+        script, install = SCRIPTS[study]
+        program = f"benchmarks/{script}"
+    elif study in _TIMINGS:
+        program += " --jobs 1"
+    return " ".join(f"uv run --extra data {install} python {program}".split())
+
+
+def _as_recorded(study: str, profile: str) -> tuple[str, str]:
+    """Return the commands that plan just the stored units, and the time that those took."""
     runs = [
         run for run in read_manifest(study)["runs"] if run.get("profile") == profile
     ]
     if not runs:
         raise ValueError(f"No run of {study} is stored with the profile {profile!r}.")
-    cost = _minutes(sum(sum(run["cpu_seconds"].values()) for run in runs) / 60)
+    seconds = sum(sum(run["cpu_seconds"].values()) for run in runs)
     counts = pd.concat(pd.Series(run["repetitions"]) for run in runs)
-    for count, fewer in counts[counts < counts.max()].groupby(counts.get):
-        cost += f", with `--repetitions {count}` for {', '.join(fewer.index)}"
-    return cost
+    start = f"{_command(study)} --profile {profile}"
+    commands = [f"{start} --repetitions {counts.min()}"]
+    # A later command finds the first units of its data sets in the cache.
+    for count in sorted(set(counts))[1:]:
+        names = " ".join(counts.index[counts >= count])
+        commands.append(f"{start} --repetitions {count} --datasets {names}")
+    return " && ".join(commands), _minutes(seconds / 60)
 
 
 def _minutes(minutes: float) -> str:

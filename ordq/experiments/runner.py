@@ -1,6 +1,7 @@
 """Run a study, with its own methods and data or the user's, and store its tables."""
 
 import warnings
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ def run(
     output: str | Path | None = None,
     jobs: int = -1,
     scheduler: str | None = None,
+    intervals: bool = True,
 ) -> Tables:
     """Run a study, one unit (a data set and a repetition) at a time.
 
@@ -63,6 +65,9 @@ def run(
     scheduler : str, optional
         The address of a Dask scheduler to run on instead. A worker with another ordq, or
         other libraries, is refused.
+    intervals : bool
+        False leaves the intervals out of "real_groups" or "related_groups". For a subclass
+        of :class:`~ordq.Quantifier`, each set of them takes 300 more fits.
 
     Returns
     -------
@@ -88,6 +93,10 @@ def run(
     methods, own_methods = chosen_methods(module, methods)
     if jobs == 0:
         raise ValueError("`jobs` must be a number of processes, or −1 for every core.")
+    if not intervals and "intervals" not in signature(module.run_unit).parameters:
+        raise ValueError(
+            f"The study {study!r} has no intervals that it could leave out."
+        )
     if repetitions is not None:
         check_count(repetitions, "repetitions")
     settings = {name: module.units(profile, name)[:repetitions] for name in datasets}
@@ -97,6 +106,7 @@ def run(
         {"profile": profile, "dataset": name, "repetition": r, "methods": methods}
         | unit
         | ({"own": own} if own else {})
+        | ({} if intervals else {"intervals": False})
         | ({"data": data[name]} if name in data else {})
         for name in datasets
         for r, unit in enumerate(settings[name])
@@ -156,7 +166,7 @@ def load_repetition(
     ----------
     study : str
         One that draws bags from a single split, such as ``"benchmark"``, ``"bag_kinds"``,
-        ``"synthetic"`` or ``"stack"``.
+        ``"synthetic"`` or ``"stack"``. For ``"real_groups"`` it is the setting "other groups".
     dataset : str, Dataset or pair (X, y)
     repetition : int
         Counted from 0, as in the stored tables.

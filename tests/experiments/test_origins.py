@@ -5,7 +5,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from ordq import experiments
 from ordq.experiments import STUDIES, origins, provenance, read_manifest
+from ordq.experiments.__main__ import main
+from ordq.experiments.execution import study_module
 
 CHAPTERS = Path(__file__).parents[2] / "chapters"
 
@@ -15,7 +18,32 @@ def test_each_stored_result_has_a_measured_cost_in_a_chapter(study):
     row = pd.read_csv(origins.COSTS, index_col="study").loc[study]
     assert row.notna().all() and row["core_minutes"] > 0
     call = f'provenance(\\"{study}\\"'  # as a notebook's file has it
-    assert any(call in path.read_text("utf-8") for path in CHAPTERS.glob("*.ipynb"))
+    shown = any(call in path.read_text("utf-8") for path in CHAPTERS.glob("*.ipynb"))
+    assert shown != (study == "bayesian")  # its 36 bags settle nothing
+
+
+@pytest.mark.parametrize(
+    ("study", "profile"),
+    [*((study, "standard") for study in STUDIES), ("benchmark", "paper")],
+)
+def test_the_printed_command_plans_the_stored_units(study, profile, monkeypatch):
+    planned = set()
+
+    def plan(study, profile, datasets, repetitions, **_):
+        module = study_module(study)
+        for name in datasets or module.DATASETS:
+            units = module.units(profile, name)[:repetitions]
+            planned.update((profile, name, number) for number in range(len(units)))
+        return {}
+
+    monkeypatch.setattr(experiments, "run", plan, raising=False)
+    for command in origins.facts(study, profile)[0].split(" && "):
+        main(command.partition("ordq.experiments")[2].split())
+    stored = pd.concat(map(experiments.read_results, read_manifest(study)["tables"]))
+    stored = stored.loc[
+        stored["profile"] == profile, ["profile", "dataset", "repetition"]
+    ]
+    assert planned == set(stored.itertuples(index=False, name=None))
 
 
 def test_the_command_the_cost_and_the_downloads(tmp_path, monkeypatch):
@@ -25,7 +53,7 @@ def test_the_command_the_cost_and_the_downloads(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(origins, "COSTS", costs)
     assert origins.facts("graded") == (
-        "python -m ordq.experiments graded",
+        "uv run --extra data python -m ordq.experiments graded",
         "about 120 min",
         "2 files, 1.3 MB",
     )
@@ -38,9 +66,10 @@ def test_another_profile_costs_what_its_runs_recorded(monkeypatch):
         {"profile": "paper", "repetitions": {"b": 3}, "cpu_seconds": {"b": 120}},
     ]
     monkeypatch.setattr(origins, "read_manifest", lambda study: {"runs": runs})
+    start = "uv run --extra data python -m ordq.experiments benchmark --profile paper"
     assert origins.facts("benchmark", "paper")[:2] == (
-        "python -m ordq.experiments benchmark --profile paper",
-        "3 min, with `--repetitions 3` for b",
+        f"{start} --repetitions 3 && {start} --repetitions 10 --datasets a",
+        "3 min",
     )
 
 

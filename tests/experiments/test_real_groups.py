@@ -3,11 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import ordq
 from ordq import experiments
 from ordq.experiments.studies import real_groups
-from ordq.experiments.studies.group_splits import make_related_split, make_split
+from ordq.experiments.studies.group_splits import (
+    make_related_split,
+    make_split,
+    on_features,
+)
 
 
 @pytest.fixture(scope="module")
@@ -125,3 +130,91 @@ def test_a_quick_run_of_related_groups_has_the_form_of_the_stored_one(table):
     )["related_groups"]
     assert found["setting"].tolist() == ["gaps", "next", "thin", "thin"]
     assert list(found) == list(experiments.read_results("related_groups"))
+
+
+class Looks:
+    """A plain class that answers with how many columns it was given."""
+
+    def fit(self, X, y):
+        self.shares = np.eye(3)[X.shape[1] - 1]
+
+    def predict(self, X):
+        return self.shares
+
+
+class Counted(ordq.Quantifier):
+    fits = 0
+
+    def learn(self, Z, codes, weights):
+        Counted.fits += 1
+
+    def shares(self, Z, W):
+        return W @ Z
+
+
+def run_own(table, own, **options):
+    unit = real_groups.units("quick", "mine")[0]
+    found = real_groups.run_unit(
+        "quick", "mine", 0, list(own), own=own, data=table, **unit, **options
+    )
+    return found["real_groups"].query("setting == 'other groups'").set_index("method")
+
+
+def test_a_method_gets_the_features_unless_it_reads_posteriors(table):
+    reader = Looks()
+    reader.classifier = "precomputed"
+    logistic = LogisticRegression()
+    own = {"plain": Looks(), "reader": reader, "own classifier": ordq.PCC(logistic)}
+    found = run_own(table, own, intervals=False)["emd"]
+    drawn = experiments.load_repetition("real_groups", table, profile="quick")
+    pcc = ordq.PCC(logistic).fit(drawn.X_train, drawn.y_train)
+    estimates = [np.eye(3)[1], np.eye(3)[2], pcc.predict_bags(drawn.X_test, drawn.bags)]
+    expected = [ordq.metrics.emd(drawn.shares, p).mean() for p in estimates]
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    assert np.array_equal(drawn.X_train[:, 1], drawn.groups_train)
+
+
+def test_the_features_of_twins_are_shuffled_within_their_class(table):
+    twin = on_features(make_split(table, "twin", 0, 400, 5), table)
+    class_of = dict(zip(table.X[:, 0], table.y))
+    assert [class_of[x] for x in twin.P_new[:, 0]] == twin.y_new.tolist()
+    assert (twin.P_new[:, 1] != twin.groups_new).mean() > 0.5
+
+
+def test_a_subclass_can_skip_the_bootstrap(table):
+    Counted.fits = 0
+    found = run_own(table, {"mine": Counted()}, intervals=False)
+    assert Counted.fits == 5 and found["coverage"].isna().all()
+    with pytest.raises(ValueError, match="no intervals"):
+        experiments.run("benchmark", intervals=False)
+
+
+def test_a_loaded_repetition_is_the_stored_one():
+    drawn = experiments.load_repetition("real_groups", "Hsb82", 1)
+    shares = ordq.representations.bag_means(
+        drawn.test_posteriors["Logistic"], drawn.bags
+    )
+    stored = experiments.read_results("real_groups")
+    stored = stored.set_index(["dataset", "repetition", "setting", "method"])["emd"]
+    error = ordq.metrics.emd(drawn.shares, shares).mean()
+    assert error == pytest.approx(stored["Hsb82", 1, "other groups", "PCC"], abs=1e-4)
+
+
+def test_the_latex_table_has_the_means_of_the_chapters():
+    rows = experiments.read_results("real_groups").query("setting == 'other groups'")
+    rows = rows[rows["method"].isin(["EDy_emd", "PCC"])]
+    error = real_groups.summary(rows).loc[("other groups", "EDy_emd"), "error"]
+    table = ordq.comparison.latex_table(rows, "emd", relative_to="PCC")
+    assert f"Geometric mean & {error:.3f} & \\textbf{{1.000}}" in table
+    with pytest.raises(ValueError, match="`relative_to` must be one of"):
+        ordq.comparison.latex_table(rows, "emd", relative_to="CC")
+
+
+def test_a_lead_by_hand():
+    # The log ratios are -1, -2 and -3. Student's 95% point is 2.920, and of the eight
+    # patterns of signs two are as one-sided.
+    errors = pd.DataFrame({"new": 2 * np.exp([-1, -2, -3]), "old": 2.0})
+    rows = errors.rename_axis(index="dataset", columns="method").stack()
+    found = real_groups.lead(rows.rename("emd").reset_index(), "new", "old")
+    bounds = np.exp(-2 + 2.920 / np.sqrt(3) * np.array([0, -1, 1]))
+    assert found.tolist() == pytest.approx([*bounds, 3, 0.25], rel=1e-3)

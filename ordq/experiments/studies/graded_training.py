@@ -33,6 +33,27 @@ def chance_of_yes(k: int) -> np.ndarray:
     return (1 + np.sign(np.arange(k) - (k - 1) / 2)) / 2
 
 
+def questionnaire(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns that are always features, and the items' grades from 0.
+
+    The items of a reader's table are its targets.
+
+    Examples
+    --------
+    >>> from ordq.datasets import load
+    >>> [part.shape[1] for part in questionnaire(load("bfi"))]
+    [2, 25]
+    """
+    if data.kinds:
+        return np.asarray(data.X), data.codes
+    is_item = ~data.frame.columns.isin(_BACKGROUND)
+    background = data.frame.loc[:, ~is_item].astype(float)
+    known = background["age"].mask(background["age"] == _MISSING_AGE)
+    background["age"] = known.fillna(known.median())
+    items = data.frame.loc[:, is_item]
+    return background.to_numpy(), np.searchsorted(data.classes, items)
+
+
 def solve_problem(
     data: Dataset, n_labels: int, methods: Iterable[str], folds: int, seed: int
 ) -> pd.DataFrame:
@@ -47,11 +68,7 @@ def solve_problem(
         ``hamming`` and ``rank`` compare with the binary answers. ``c_index`` (over the
         labels of an instance) and ``c_index_instances`` compare with the grades.
     """
-    is_item = ~data.frame.columns.isin(_BACKGROUND)
-    background = data.frame.loc[:, ~is_item].astype(float)
-    known = background["age"].mask(background["age"] == _MISSING_AGE)
-    background["age"] = known.fillna(known.median())
-    grades = np.searchsorted(data.classes, data.frame.loc[:, is_item])
+    background, grades = questionnaire(data)
     if not 2 <= n_labels < grades.shape[1]:
         raise ValueError(f"`n_labels` must lie between 2 and {grades.shape[1] - 1}.")
 

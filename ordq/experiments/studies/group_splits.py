@@ -1,6 +1,6 @@
 """Which rows of a table with groups are labelled in each setting, and their posteriors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from pandas.util import hash_pandas_object
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 from ordq.datasets import Dataset
+from ordq.datasets.dataset import design_matrix
 from ordq.evaluation.on_groups import random_rows
 from ordq.experiments.cache import cached
 from ordq.posteriors import cross_fit, make_folds
@@ -29,7 +30,10 @@ PAST = (0.55, 0.7, 0.85, 0.625, 0.775)
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Posteriors, classes from 0 and groups, of the labelled rows and of the new ones."""
+    """Posteriors, classes from 0 and groups, of the labelled rows and of the new ones.
+
+    `rows` says where in the table the features of each were taken, the labelled rows first.
+    """
 
     P: np.ndarray
     y: np.ndarray
@@ -37,6 +41,17 @@ class Split:
     P_new: np.ndarray
     y_new: np.ndarray
     groups_new: Groups
+    rows: np.ndarray | None = None
+
+
+def on_features(split: Split, data: Dataset) -> Split:
+    """Put features in the place of the posteriors: numbers, or a collection's texts."""
+    table, kinds = _table(data)[:2]
+    if "text" in kinds.values():
+        X = np.asarray(data.X)[split.rows]
+    else:
+        X = design_matrix(table.iloc[split.rows], kinds)
+    return replace(split, P=X[: len(split.y)], P_new=X[len(split.y) :])
 
 
 def _table(
@@ -84,6 +99,7 @@ def make_split(
     in_half = np.isin(groups, order[: len(order) // 2])
     pool, few = shuffled[in_half[shuffled]], 2 * n_labelled // 5
     labelled, is_new = pool[:n_labelled], ~in_half
+    source = np.arange(len(y))
     if sample == "balanced":
         counts = np.bincount(y[pool])
         each = min(few // len(counts), counts.min())
@@ -98,7 +114,6 @@ def make_split(
         three = grades.nunique()[grades.size() >= MIN_ROWS].nlargest(3).index
         labelled = pool[np.isin(groups[pool], three)][:n_labelled]
     elif sample == "twin":
-        source = np.empty(len(y), dtype=int)
         source[np.argsort(y, kind="stable")] = shuffled[
             np.argsort(y[shuffled], kind="stable")
         ]
@@ -109,7 +124,8 @@ def make_split(
     P, P_new = _posteriors(
         X.iloc[labelled], y[labelled], known, X.iloc[new], kinds, seed
     )
-    return Split(P, y[labelled], known, P_new, y[new], groups[new])
+    rows = source[np.append(labelled, new)]
+    return Split(P, y[labelled], known, P_new, y[new], groups[new], rows)
 
 
 def make_related_split(
@@ -148,7 +164,8 @@ def make_related_split(
     old = rng.permutation(np.flatnonzero(is_old & kept))[:n_labelled]
     new = _rows_to_estimate(groups, is_new & kept, order, n_groups)
     P, P_new = _posteriors(X.iloc[old], y[old], groups[old], X.iloc[new], kinds, seed)
-    return Split(P, y[old], columns.iloc[old], P_new, y[new], columns.iloc[new])
+    rows = np.append(old, new)
+    return Split(P, y[old], columns.iloc[old], P_new, y[new], columns.iloc[new], rows)
 
 
 def _rows_to_estimate(

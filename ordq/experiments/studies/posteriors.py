@@ -44,9 +44,11 @@ class Repetition(Task):
     bags : list of ndarray
         Row positions in X_test.
     kinds : ndarray of str
-        The sampler in :mod:`ordq.bags` that drew each bag.
+        The sampler in :mod:`ordq.bags` that drew each bag, or "groups" for real ones.
     shares : ndarray of shape (n_bags, k)
         The true shares of each bag.
+    groups_train : ndarray or None
+        With real groups, the group of each training row.
 
     Examples
     --------
@@ -59,6 +61,7 @@ class Repetition(Task):
     bags: list[np.ndarray]
     kinds: np.ndarray
     shares: np.ndarray
+    groups_train: np.ndarray | None = None
 
 
 def with_bags(task: Task, **kinds: list[np.ndarray]) -> Repetition:

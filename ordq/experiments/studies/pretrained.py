@@ -14,6 +14,11 @@ from ordq.support.progress import progress
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+#: The commits of the two repositories that the stored results were made with.
+REVISIONS = {
+    EMBEDDER: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    SENTIMENT: "714eb0fa89d2f80546fda750413ed43d93601a13",
+}
 # Texts between two updates of the progress bar: some seconds' worth on one core.
 _BLOCK = 64
 
@@ -22,7 +27,10 @@ def embed(texts: list[str]) -> np.ndarray:
     """Return the 384 numbers that all-MiniLM-L6-v2 gives each text."""
 
     def load() -> Callable:
-        return _library("sentence_transformers").SentenceTransformer(EMBEDDER).encode
+        library = _library("sentence_transformers")
+        return library.SentenceTransformer(
+            EMBEDDER, revision=REVISIONS[EMBEDDER]
+        ).encode
 
     return _cached(EMBEDDER, texts, load)
 
@@ -32,7 +40,11 @@ def sentiment(texts: list[str]) -> np.ndarray:
 
     def load() -> Callable:
         model = _library("transformers").pipeline(
-            "text-classification", SENTIMENT, top_k=None, function_to_apply="none"
+            "text-classification",
+            SENTIMENT,
+            revision=REVISIONS[SENTIMENT],
+            top_k=None,
+            function_to_apply="none",
         )
 
         def log_odds(block: list[str]) -> list[list[float]]:
@@ -54,7 +66,7 @@ def _cached(name: str, texts: list[str], load: Callable[[], Callable]) -> np.nda
         found = [model([texts[i] for i in block]) for block in progress(blocks, name)]
         return np.vstack(found)[order.argsort()]
 
-    return cached("texts", [name, texts], compute)
+    return cached("texts", [name, REVISIONS[name], texts], compute)
 
 
 def _library(name: str) -> ModuleType:

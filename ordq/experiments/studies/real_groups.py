@@ -1,10 +1,14 @@
 """Every method that works from posteriors, on the real groups of seventeen tables."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from ordq import methods as registry
+from ordq.comparison import score_table
 from ordq.datasets import PACKAGED, Dataset, fetch, load
 from ordq.evaluation.adapters import named_methods
 from ordq.evaluation.on_groups import (
@@ -12,11 +16,12 @@ from ordq.evaluation.on_groups import (
     random_rows,
     score_groups,
 )
-from ordq.experiments.studies.group_splits import Split, make_split
-from ordq.experiments.studies.scoring import resolve
+from ordq.experiments.studies.group_splits import Split, make_split, on_features
+from ordq.experiments.studies.posteriors import Repetition, Task, with_bags
+from ordq.experiments.studies.scoring import resolve, share_posteriors
 from ordq.quantifiers.multilevel import Multilevel
 from ordq.typing import Estimator
-from ordq.validation import encode_groups
+from ordq.validation import encode_groups, split_groups
 
 #: The tables that Multilevel was designed on, with the seeds 100 to 105.
 DESIGN = (
@@ -72,6 +77,37 @@ def get_dataset(name: str) -> Dataset:
     return load(name) if name in PACKAGED else fetch(name)
 
 
+def draw(
+    dataset: str | Dataset, repetition: int, seed: int, n_labelled: int, n_groups: int
+) -> Repetition:
+    """Split and classify a table in the setting "other groups". A bag is a new group."""
+    data = get_dataset(dataset) if isinstance(dataset, str) else dataset
+    split = make_split(data, "groups", seed, n_labelled, n_groups)
+    features = on_features(split, data)
+    posteriors = {"Logistic": split.P}, {"Logistic": split.P_new}
+    task = Task(features.P, features.P_new, split.y, split.y_new, *posteriors)
+    drawn = with_bags(task, groups=split_groups(split.P_new, split.groups_new)[1])
+    return replace(drawn, groups_train=split.groups)
+
+
+def entrants(
+    methods: list[str],
+    own: dict[str, Estimator] | None,
+    split: Split,
+    data: Dataset,
+    **shared: object,
+) -> Iterator[tuple[str, Estimator, Split]]:
+    """Yield each name, a new copy of its method, and the split as that method takes it."""
+    classes = np.arange(len(data.classes))
+    for name, model in named_methods(resolve(methods, own), classes, **shared).items():
+        if share_posteriors(model) or name not in (own or {}):
+            if isinstance(model, Multilevel):
+                model.set_params(held_out_by_group=True)
+            yield name, model, split
+        else:
+            yield name, model, on_features(split, data)
+
+
 def run_unit(
     profile: str,
     dataset: str,
@@ -82,26 +118,24 @@ def run_unit(
     n_groups: int,
     own: dict[str, Estimator] | None = None,
     data: Dataset | None = None,
+    intervals: bool = True,
 ) -> dict[str, pd.DataFrame]:
-    """Score each method in each setting. A method of your own is given the posteriors."""
+    """Score each method in each setting."""
     data, scores, fits = data or get_dataset(dataset), [], []
-    classes, earlier = np.arange(len(data.classes)), dict[str, dict]()
+    earlier: dict[str, dict] = {}
     for setting, (sample, n_labels) in SETTINGS.items():
         split = make_split(data, sample, seed, n_labelled, n_groups)
-        shared = {"classifier": "precomputed", "random_state": seed}
-        for name, model in named_methods(
-            resolve(methods, own), classes, **shared
-        ).items():
+        for name, model, given in entrants(
+            methods, own, split, data, random_state=seed
+        ):
             if name in _NEED_LABELS and not n_labels and sample != "thin":
                 continue
             if isinstance(model, Multilevel):
-                model.set_params(
-                    sampled_by_class=sample == "balanced", held_out_by_group=True
-                )
+                model.set_params(sampled_by_class=sample == "balanced")
             # The labels change nothing for a method that cannot use them.
             if not n_labels or getattr(model, "uses_labels", False):
-                level = None if name in _NO_INTERVALS else 0.9
-                earlier[name] = score(model, split, n_labels, level, seed)
+                level = 0.9 if intervals and name not in _NO_INTERVALS else None
+                earlier[name] = score(model, given, n_labels, level, seed)
             scores.append({"setting": setting, "method": name} | earlier[name])
             if name == "Multilevel" and not n_labels:
                 fits.append({"setting": setting} | learned(model))
@@ -157,6 +191,29 @@ def summary(table: pd.DataFrame, reference: str = "PCC") -> pd.DataFrame:
         table.loc[:, "coverage":].groupby([table["setting"], table["method"]]).mean()
     )
     return pd.DataFrame(errors).join(intervals)
+
+
+def lead(table: pd.DataFrame, method: str, rival: str, level: float = 0.9) -> pd.Series:
+    """Ask whether a method would beat a rival on other tables, in one setting.
+
+    It gives the geometric mean of the tables' ratios of mean EMDs, Student's interval for
+    that, the tables won, and the p-value of Wilcoxon's signed-rank test on the log ratios.
+
+    Examples
+    --------
+    >>> from ordq.experiments import read_results
+    >>> rows = read_results("real_groups").query("setting == 'other groups'")
+    >>> list(lead(rows, "Multilevel", "PCC").index)
+    ['error', 'lower', 'upper', 'wins', 'p_value']
+    """
+    pair = table[table["method"].isin([method, rival])]
+    logs = np.log(score_table(pair, "emd", relative_to=rival)[method])
+    lower, upper = stats.ttest_1samp(logs, 0).confidence_interval(level)
+    ratios = np.exp(pd.Series({"error": logs.mean(), "lower": lower, "upper": upper}))
+    tests = pd.Series(
+        {"wins": (logs < 0).sum(), "p_value": stats.wilcoxon(logs).pvalue}
+    )
+    return pd.concat([ratios, tests])
 
 
 def error_intervals(

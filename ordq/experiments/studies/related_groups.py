@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ordq.datasets import Dataset, load
-from ordq.evaluation.adapters import named_methods
 from ordq.experiments.studies.group_splits import make_related_split
-from ordq.experiments.studies.real_groups import score
-from ordq.experiments.studies.scoring import resolve
-from ordq.quantifiers.multilevel import Multilevel
+from ordq.experiments.studies.real_groups import entrants, score
+from ordq.tables import InputError
+from ordq.times import read_times
 from ordq.typing import Estimator, Groups
 
 # Each table's time, and the other columns of its groups.
@@ -81,6 +80,28 @@ def get_dataset(name: str) -> Dataset:
     )
 
 
+def in_time(data: Dataset) -> Dataset:
+    """Give a reader's table the groups of :func:`get_dataset`. Its `by` ends with the time.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"x": [1.5, 4.5], "y": [1, 2], "shop": "A", "year": 2020})
+    >>> list(in_time(load(table, "y", by="shop,year")).groups)
+    ['time', 'shop']
+    """
+    if data.by is None or data.by.shape[1] != 2:
+        raise InputError(
+            "This experiment needs two columns in `by`: a series and then its time, as in "
+            "shop,month."
+        )
+    series, time = data.by.columns
+    times, unit = read_times(pd.Index(data.by[time]))
+    if unit != "unit":  # dates and periods count from 1970, which nobody would read
+        times = times - np.nanmin(times)
+    groups = pd.DataFrame({"time": times, series: data.by[series].astype(str)})
+    return replace(data, groups=groups)
+
+
 def time_of(groups: Groups) -> str | bool:
     """Return the `time` for these groups: the column called "time", or False."""
     return "time" in pd.DataFrame(groups) and "time"
@@ -101,23 +122,19 @@ def run_unit(
     n_groups: int,
     own: dict[str, Estimator] | None = None,
     data: Dataset | None = None,
+    intervals: bool = True,
 ) -> dict[str, pd.DataFrame]:
     """Score each method in each setting. In your own groups, call the time "time"."""
     data, scores = data or get_dataset(dataset), []
     time = time_of(data.groups)
-    shared = {"classifier": "precomputed", "random_state": seed, "time": time}
-    models = named_methods(
-        resolve(methods, own), np.arange(len(data.classes)), **shared
-    )
+    shared = {"random_state": seed, "time": time}
     for setting in settings_of(data):
         split = make_related_split(data, setting, seed, n_labelled, n_groups)
-        for name, model in models.items():
+        for name, model, given in entrants(methods, own, split, data, **shared):
             if name == "PredictionPowered" and setting != "thin":
                 continue
             if name == "Last period" and not time:
                 continue
-            if isinstance(model, Multilevel):
-                model.set_params(held_out_by_group=True)
-            row = score(model, split, 0, 0.9, seed)
+            row = score(model, given, 0, 0.9 if intervals else None, seed)
             scores.append({"setting": setting, "method": name} | row)
     return {"related_groups": pd.DataFrame(scores)}

@@ -57,10 +57,15 @@ def _prepared(
             )
         method = clone(method).set_params(**settings)
     model = as_quantifier(method, np.unique(task.y_train))
+    return model, share_posteriors(model)
+
+
+def share_posteriors(model: Estimator) -> bool:
+    """Set a quantifier with no classifier to read posteriors. Tell whether a model does."""
     if getattr(model, "takes_shared_posteriors", False) and model.classifier is None:
         model.classifier = "precomputed"
     classifiers = (getattr(part, "classifier", None) for part in parts(model))
-    return model, any(map(is_precomputed, classifiers))
+    return any(map(is_precomputed, classifiers))
 
 
 def estimates(

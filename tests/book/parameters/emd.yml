@@ -1,3 +1,4 @@
-dataset: SWD
+dataset: scores.csv
+target: score
 n_bags: 20
 seed: 1

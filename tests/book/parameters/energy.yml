@@ -1,4 +1,5 @@
-dataset: LEV
+dataset: scores.csv
+target: score
 n_rows: 600
 n_bags: 10
 seed: 1

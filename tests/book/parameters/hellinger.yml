@@ -1,4 +1,5 @@
-dataset: ESL
+dataset: moods.csv
+target: mood
 n_rows: 400
 n_bags: 10
 seed: 1

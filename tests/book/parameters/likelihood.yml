@@ -1,4 +1,5 @@
-dataset: ERA
+dataset: scores.csv
+target: score
 n_rows: 800
 n_bags: 10
 seed: 1

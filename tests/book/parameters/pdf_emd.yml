@@ -1,4 +1,6 @@
-dataset: ESL
+dataset: ratings.csv
+target: rating
+order: poor,fair,good,excellent
 n_rows: 400
 n_bags: 10
 seed: 1

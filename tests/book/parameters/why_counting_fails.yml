@@ -1,4 +1,6 @@
-dataset: SWD
+dataset: ratings.csv
+target: rating
+order: poor,fair,good,excellent
 n_rows: 800
 n_bags: 20
 seed: 1
