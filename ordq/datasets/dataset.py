@@ -108,6 +108,7 @@ class Dataset:
         classes: int = 2,
         per_class: int = 1,
         rows: int = 1,
+        features: int = 1,
         targets: int = 1,
         groups: int = 0,
         per_group: int = 1,
@@ -116,8 +117,8 @@ class Dataset:
 
         Parameters
         ----------
-        classes, per_class, rows : int
-            The fewest classes, rows of each class, and rows in all.
+        classes, per_class, rows, features : int
+            The fewest classes, rows of each class, rows in all, and columns of X.
         targets : int
             With 1, a row must have just one label. Otherwise, at least so many.
         groups, per_group : int
@@ -142,6 +143,8 @@ class Dataset:
             faults.append(f"{classes} or more classes, not {len(counts)}")
         if len(codes) < rows:
             faults.append(f"{rows:,} or more graded rows, not {len(codes):,}")
+        if np.prod(np.shape(self.X)[1:]) < features:
+            faults.append("a column of numbers, categories or text to learn from")
         if counts.min() < per_class:
             rarest = self.classes[counts.argmin()]
             faults.append(
@@ -150,7 +153,7 @@ class Dataset:
             )
         if n_groups < groups:
             faults.append(
-                f"{groups} or more groups of {per_group} rows or more, not {n_groups} "
+                f"{groups} or more groups of at least {per_group} rows, not {n_groups} "
                 "(`by` names the columns that make them)"
             )
         if faults:

@@ -58,7 +58,8 @@ def read_dataset(
     unused = [name for name in table.cells if name not in {*kinds, *roles.of}]
     description = [
         f"{len(grades):,} rows of {_quoted([table.source])}, graded in {_quoted(targets)} "
-        f"as {_quoted(scale)}. The features are {_quoted(list(kinds))}.",
+        f"as {_quoted(scale)}.",
+        f"The features are {_quoted(list(kinds))}." if kinds else "",
         f"Left out, as no use to a classifier: {_quoted(unused)}." if unused else "",
         *notes,
         table.warning,
@@ -100,16 +101,11 @@ def _read_features(
             values = columns.feature(kind, name, table.only([name]).rows(kept))
             if values.nunique() > 1:
                 features[name], kinds[name] = values.array, kind
-    if not features:
-        raise InputError(
-            f"{table.source} has nothing to learn from. Add a column of numbers, "
-            "categories or text, or set one's kind in `kinds`."
-        )
-    return pd.DataFrame(features), kinds
+    return pd.DataFrame(features, range(kept.sum())), kinds
 
 
 def _as_numbers(features: pd.DataFrame, kinds: dict[str, str]) -> np.ndarray:
-    parts = []
+    parts = [np.empty((len(features), 0))]
     for name, column in features.items():
         if kinds[name] == "text":
             parts.append(_latent_semantics(column.fillna("")))

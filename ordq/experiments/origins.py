@@ -15,12 +15,17 @@ SCRIPTS = {
     "speed": ("run.py", "--group peers"),
     "speed_groups": ("groups.py", "--group peers --group bayes"),
     "clmm": ("clmm.py", ""),
+    "classifiers": ("classifiers.py", ""),
     "histnetq": ("histnetq.py", "--group neural"),
 }
 _INSTALLS = {"bayesian": "--group bayes", "embeddings": "--extra text"}
 _TIMINGS = ("synthetic_times", "speed", "speed_groups")
-# PyTorch and JAX add up in an order that depends on the processor.
-_NEURAL = ("embeddings", "histnetq", "bayesian")
+# These were timed with other studies' posteriors in the cache.
+_AFTER = {
+    "bag_kinds": ["benchmark"],
+    "ablation": ["real_groups", "related_groups"],
+    "clmm": ["related_groups"],
+}
 
 
 def provenance(study: str, profile: str = "standard") -> str:
@@ -29,8 +34,7 @@ def provenance(study: str, profile: str = "standard") -> str:
     Parameters
     ----------
     study : str
-        One of :data:`STUDIES`, ``"speed"``, ``"speed_groups"``, ``"clmm"``, ``"designs"``
-        or ``"histnetq"``.
+        One of :data:`STUDIES`, or a script's result, such as ``"speed"`` or ``"clmm"``.
     profile : str
         One of which a run is stored.
 
@@ -43,10 +47,8 @@ def provenance(study: str, profile: str = "standard") -> str:
     first = "install R with its package ordinal, and " if study == "clmm" else ""
     if study in _TIMINGS:
         repeats = "Its times differ from run to run"
-    elif study in _NEURAL:
-        repeats = "Its last digits may differ on another processor"
     else:
-        repeats = "Its digits repeat"
+        repeats = "Its digits repeat, though another processor may change the last ones"
     return (
         f"> **Stored result.** To [make it again](studies.md), {first}run `{command}`. "
         f"Processor time: {cost}. Downloads: {downloads}. {repeats}."
@@ -56,9 +58,13 @@ def provenance(study: str, profile: str = "standard") -> str:
 def facts(study: str, profile: str = "standard") -> tuple[str, str, str]:
     """Return a study's command, its processor time and its downloads, in words."""
     chosen("study", study, (*STUDIES, *SCRIPTS))
-    row = pd.read_csv(COSTS, index_col="study").reindex([study]).iloc[0]
+    costs = pd.read_csv(COSTS, index_col="study")
+    row = costs.reindex([study]).iloc[0]
     command = _command(study)
     cost = ("" if row["timed"] == 1 else "about ") + _minutes(row["core_minutes"])
+    if others := _AFTER.get(study):
+        whole = _minutes(costs["core_minutes"][[study, *others]].sum())
+        cost = f"at most {whole}, and {cost} after {' and '.join(others)}"
     if profile != "standard":
         command, cost = _as_recorded(study, profile)
     files = f"{row['files']:.0f} file{'' if row['files'] == 1 else 's'}"

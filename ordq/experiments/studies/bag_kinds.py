@@ -21,7 +21,11 @@ from ordq.experiments.studies.scoring import (
 from ordq.typing import Estimator
 
 DATASETS, OTHER_DATASETS = benchmark.DATASETS, benchmark.OTHER_DATASETS
-METHODS = tuple(name for name in registry.METHODS if name != "OQT")
+#: These are compared in the studies ``stack`` and ``real_groups``.
+OTHER_METHODS = ("ARC", "o-PDF_sq", "Multilevel")
+METHODS = tuple(
+    name for name in registry.METHODS if name not in ("OQT", *OTHER_METHODS)
+)
 
 #: The data sets that PosteriorMedian was designed on, with the seeds 2132 to 2134.
 DEVELOPMENT = (

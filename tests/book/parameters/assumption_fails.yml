@@ -1,3 +1,6 @@
-dataset: GSSvocab
+dataset: shops.csv
+target: rating
+order: poor,fair,good,excellent
+by: shop,month
 n_labelled: 1000
 seed: 1

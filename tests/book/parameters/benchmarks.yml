@@ -1,3 +1,5 @@
-dataset: LEV
+dataset: ratings.csv
+target: rating
+order: poor,fair,good,excellent
 profile: quick
 seed: 1

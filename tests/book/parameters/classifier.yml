@@ -1,2 +1,4 @@
-dataset: SWD
+dataset: ratings.csv
+target: rating
+order: poor,fair,good,excellent
 seed: 1

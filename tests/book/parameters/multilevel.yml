@@ -1,4 +1,7 @@
-dataset: star
+dataset: shops.csv
+target: rating
+order: poor,fair,good,excellent
+by: shop,month
 n_labelled: 1000
 n_labels: 5
 seed: 1

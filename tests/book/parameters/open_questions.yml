@@ -1,3 +1,5 @@
 separation: 4
-dataset: SWD
+dataset: ratings.csv
+target: rating
+order: poor,fair,good,excellent
 seed: 1

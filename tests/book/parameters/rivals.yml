@@ -1,2 +1,3 @@
-dataset: LEV
+dataset: moods.csv
+target: mood
 seed: 1
