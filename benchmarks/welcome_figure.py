@@ -20,8 +20,8 @@ PICTURE = Path(__file__).parents[1] / "chapters" / "_static" / "the_problem.png"
 FEATURES = ["carat", "depth", "table", "price"]
 NAMES = {
     "true": "true shares",
-    "CC": "classified and counted",
-    "AC_l2": "adjusted count",
+    "PCC": "mean of the forest's probabilities",
+    "PAC_l2": "adjusted",
 }
 MIN_ROWS = 200
 
@@ -54,7 +54,7 @@ def main():
     old, new = next(halves.split(X, y, groups))
     train, pool = train_test_split(old, test_size=0.5, stratify=y[old], random_state=0)
     forest = RandomForestClassifier(50, min_samples_leaf=5, random_state=0)
-    quantifiers = {"CC": ordq.CC(forest), "AC_l2": ordq.AC(forest, cv=5)}
+    quantifiers = {"PCC": ordq.PCC(forest), "PAC_l2": ordq.PAC(forest, cv=5)}
     for quantifier in quantifiers.values():
         quantifier.fit(X[train], y[train])
 
@@ -62,7 +62,7 @@ def main():
     real = [np.flatnonzero(groups[new] == group) for group in np.unique(groups[new])]
     real = [bag for bag in real if len(bag) >= MIN_ROWS]
     panels = {
-        "Only the shares changed:\nadjusting mends the count": (pool, drawn),
+        "Only the shares changed:\nadjusting mends the estimate": (pool, drawn),
         "A real group, of one colour and clarity:\nadjusting makes it worse": (
             new,
             real,

@@ -86,8 +86,8 @@ class Dataset:
         --------
         >>> from ordq.datasets import load
         >>> X, X_pool, y, y_pool = load("ESL").halves(200)
-        >>> X.shape, np.bincount(y), np.bincount(y_pool)
-        ((100, 4), array([11, 20, 24, 28, 17]), array([11, 21, 24, 27, 17]))
+        >>> X.shape, X_pool.shape, np.bincount(y)
+        ((100, 4), (100, 4), array([11, 20, 24, 28, 17]))
         """
         codes = self.codes
         half = min(len(codes), max_rows or len(codes)) // 2

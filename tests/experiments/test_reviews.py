@@ -84,8 +84,8 @@ def test_the_readers_study_learns_from_what_the_models_say(monkeypatch):
 def test_a_pretrained_model_reads_once_and_keeps_the_order_of_the_texts(monkeypatch):
     loaded = []
 
-    def model(name):
-        loaded.append(name)
+    def model(name, revision):
+        loaded.append((name, revision))
         return SimpleNamespace(encode=lambda block: [[len(text)] for text in block])
 
     library = SimpleNamespace(SentenceTransformer=model)
@@ -94,7 +94,7 @@ def test_a_pretrained_model_reads_once_and_keeps_the_order_of_the_texts(monkeypa
     for _ in range(2):
         found = pretrained.embed(["x" * length for length in lengths])
         np.testing.assert_array_equal(found[:, 0], lengths)
-    assert loaded == [pretrained.EMBEDDER]
+    assert loaded == [(pretrained.EMBEDDER, pretrained.REVISIONS[pretrained.EMBEDDER])]
 
 
 def test_the_judges_study_has_the_form_of_the_stored_one(third_party):
