@@ -71,6 +71,8 @@ def facts(study: str, profile: str = "standard") -> tuple[str, str, str]:
     downloads = f"{files}, {row['megabytes']:.1f} MB" if row["files"] else "none"
     if study == "embeddings":
         downloads += ", and two pretrained models"
+    elif study in ("classifiers", "histnetq"):  # what a script opens is not measured
+        downloads = "the benchmarks that it uses"
     return command, cost, downloads
 
 

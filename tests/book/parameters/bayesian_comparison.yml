@@ -2,3 +2,4 @@ first: HDy
 second: CC
 rope: 0.02
 rho: 0.1
+n_draws: 1000
