@@ -73,11 +73,10 @@ def test_matches_the_posterior_on_a_grid():
 
 
 def test_chains_that_disagree_are_reported(monkeypatch):
-    def stuck(x, rho, rng):
-        while True:
-            yield np.arange(1, 17) + rng.random((3, 16))
+    def stuck(x, rho, length, rng):
+        return np.arange(1, 17) + rng.random((3, length, 16))
 
-    monkeypatch.setattr(hierarchical, "_gibbs", stuck)
+    monkeypatch.setattr(hierarchical, "_sample", stuck)
     with pytest.warns(ConvergenceWarning):
         result = hierarchical_test(np.eye(3), np.ones((3, 3)))
     assert result.diagnostics["ess"].max() < 50

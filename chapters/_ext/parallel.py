@@ -4,6 +4,11 @@ import os
 from typing import Any
 
 
+def vouch_for_numbering(app: Any) -> None:
+    # It says nothing of itself, and it acts only after all the chapters are read.
+    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
+
+
 def write_serially(app: Any, _: Any) -> None:
     app.parallel = 1  # the extensions that write files share their state
 
@@ -13,5 +18,6 @@ def setup(app: Any) -> dict[str, bool]:
     app.parallel = 4
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ.setdefault(name, "1")  # the chapters' kernels inherit it
+    app.connect("builder-inited", vouch_for_numbering)
     app.connect("env-updated", write_serially)
     return {"parallel_read_safe": True}

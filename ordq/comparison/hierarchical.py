@@ -1,14 +1,11 @@
 """The Bayesian hierarchical test for two methods on many data sets.
 
-The model is that of Corani et al. (2017) and Benavoli et al. (2017), sampled here by Gibbs
-steps in NumPy.
+The model is that of Corani et al. (2017) and Benavoli et al. (2017), sampled by Gibbs steps.
 """
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -21,7 +18,7 @@ from ordq.validation import check_count
 # Outliers give the posterior two modes, between which a chain moves slowly.
 _CHAINS, _WARM_UP, _THINNING = 16, 200, 4
 # The uniform priors of the deviations end at this many times the size of the differences.
-_PRIOR_BOUND = 1000
+_PRIOR_BOUND = 1000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +100,7 @@ def hierarchical_test(
         )
     length = 2 * -(-check_count(n_draws, "n_draws", least=200) // (2 * _CHAINS))
     unit = np.nanmax(np.abs(x)) or rope or 1.0
-    states = _gibbs(x / unit, rho, np.random.default_rng(random_state))
-    kept = islice(states, _WARM_UP, None, _THINNING)
-    chains = np.array(list(islice(kept, length))).swapaxes(0, 1)
+    chains = _sample(x / unit, rho, length, np.random.default_rng(random_state))
     chains[:2] *= unit
     labels = ["delta_0", "sigma_0", "nu"]
     diagnostics = pd.DataFrame(map(_diagnose, chains), labels, ["r_hat", "ess"])
@@ -150,60 +145,24 @@ def _differences(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     return a - b
 
 
-def _gibbs(x: np.ndarray, rho: float, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Yield (δ_0, σ_0, ν) for every chain, step after step.
+def _sample(
+    x: np.ndarray, rho: float, length: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Return the draws of δ_0, σ_0 and ν, of shape (3, length, n_chains)."""
+    from ordq.kernels.gibbs import chain
 
-    The Student law of δ_i is written as Normal(δ_0, σ_0²/λ_i) with λ_i ~ Gamma(ν/2, ν/2).
-    Arrays have a row per chain and a column per data set.
-    """
-    q = len(x)
     n = np.isfinite(x).sum(axis=1)
-    column = (_CHAINS, 1)
     mean = np.nanmean(x, axis=1)
     share = (1 + (n - 1) * rho) / n  # Var(mean_i) = share·σ_i²
     # The floor is there because equal scores are not exact ones.
     scatter = n * np.maximum(np.nanvar(x, axis=1), 1e-10) / (1 - rho)
     nus, log_prior = _nu_prior()
-    variance = np.tile(scatter / n, column)
-    lam = np.ones((_CHAINS, q))
-    sigma_0 = (mean.std() + np.sqrt(variance.mean())) * rng.lognormal(size=column)
-
-    def collapsed(sigma_0: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Integrate δ out. Return δ_0's mean and precision, and log σ_0's density."""
-        w = 1 / (sigma_0**2 / lam + share * variance)
-        precision = w.sum(axis=1, keepdims=True)
-        centre = (w * mean).sum(axis=1, keepdims=True) / precision
-        fit = (np.log(w) - w * (mean - centre) ** 2).sum(axis=1, keepdims=True)
-        return centre, precision, (fit - np.log(precision)) / 2 + np.log(sigma_0)
-
-    while True:
-        current = collapsed(sigma_0)[2]
-        for step in (0.4, 1.5):
-            trial = sigma_0 * rng.lognormal(0, step, column)
-            proposed = collapsed(trial)[2]
-            accept = proposed - current > -rng.exponential(size=column)  # Metropolis
-            accept &= trial < _PRIOR_BOUND
-            sigma_0, current = np.where(accept, [trial, proposed], [sigma_0, current])
-        centre, precision, _ = collapsed(sigma_0)
-        delta_0 = rng.normal(centre, precision**-0.5)
-
-        data_precision = 1 / (share * variance)
-        prior_precision = lam / sigma_0**2
-        precision = data_precision + prior_precision
-        centre = (data_precision * mean + prior_precision * delta_0) / precision
-        delta = rng.normal(centre, precision**-0.5)
-        trial = (scatter + (mean - delta) ** 2 / share) / rng.chisquare(
-            n - 1, delta.shape
-        )
-        variance = np.where(trial < _PRIOR_BOUND**2, trial, variance)
-
-        z2 = ((delta - delta_0) / sigma_0) ** 2
-        log_t = -(nus + 1) / 2 * np.log1p(z2[:, :, None] / nus).sum(axis=1)
-        log_t -= q * (betaln(nus / 2, 0.5) + np.log(nus) / 2)
-        gumbel_max = np.argmax(log_prior + log_t + rng.gumbel(size=log_t.shape), axis=1)
-        nu = nus[gumbel_max, None]
-        lam = rng.chisquare(nu + 1, z2.shape) / (nu + z2)
-        yield np.hstack([delta_0, sigma_0, nu]).T
+    log_weights = log_prior - len(x) * (betaln(nus / 2, 0.5) + np.log(nus) / 2)
+    starts = (mean.std() + np.sqrt(np.mean(scatter / n))) * rng.lognormal(size=_CHAINS)
+    model = n, mean, share, scatter, nus, log_weights
+    n_steps = _WARM_UP + _THINNING * length
+    chains = [chain(*model, start, _PRIOR_BOUND, n_steps, rng) for start in starts]
+    return np.array(chains)[:, _WARM_UP::_THINNING].T.copy()
 
 
 @cache

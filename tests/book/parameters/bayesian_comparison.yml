@@ -2,4 +2,3 @@ first: HDy
 second: CC
 rope: 0.02
 rho: 0.1
-n_draws: 1000
