@@ -4,9 +4,10 @@ import os
 from typing import Any
 
 
-def vouch_for_numbering(app: Any) -> None:
-    # It says nothing of itself, and it acts only after all the chapters are read.
-    app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True
+def vouch(app: Any) -> None:
+    # These say nothing of themselves, and act only after all the chapters are read.
+    for name in ("sphinx_multitoc_numbering", "sphinx-mathjax-offline"):
+        app.extensions[name].parallel_read_safe = True
 
 
 def write_serially(app: Any, _: Any) -> None:
@@ -18,6 +19,6 @@ def setup(app: Any) -> dict[str, bool]:
     app.parallel = 4
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ.setdefault(name, "1")  # the chapters' kernels inherit it
-    app.connect("builder-inited", vouch_for_numbering)
+    app.connect("builder-inited", vouch)
     app.connect("env-updated", write_serially)
     return {"parallel_read_safe": True}
