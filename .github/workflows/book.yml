@@ -13,7 +13,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 40
+    timeout-minutes: 60
     permissions:
       contents: read
       pages: read
@@ -27,7 +27,7 @@ jobs:
       - id: pages
         uses: actions/configure-pages@v6
         continue-on-error: true  # without Pages the tests still run, on a site with no address
-      - run: .ci/run
+      - run: .ci/run --all
         env:
           ORDQ_BOOK_URL: ${{ steps.pages.outputs.base_url }}
       - uses: actions/upload-pages-artifact@v5

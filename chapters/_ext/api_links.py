@@ -51,6 +51,7 @@ TAUGHT_IN = {
     "ordq.survey.compare": "your_data",
     "ordq.survey.write_shares": "command",
     "ordq.plots.set_method_style": "own_method",
+    "ordq.comparison.latex_pairwise": "own_method",
     "ordq.plots.share_intervals": "intervals",
     "ordq.experiments.accept_results": "studies",
     "ordq.experiments.provenance": "studies",

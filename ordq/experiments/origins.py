@@ -48,7 +48,7 @@ def provenance(study: str, profile: str = "standard") -> str:
     if study in _TIMINGS:
         repeats = "Its times differ from run to run"
     else:
-        repeats = "Its digits repeat, though another processor may change the last ones"
+        repeats = "Its digits repeat"
     return (
         f"> **Stored result.** To [make it again](studies.md), {first}run `{command}`. "
         f"Processor time: {cost}. Downloads: {downloads}. {repeats}."
@@ -64,7 +64,7 @@ def facts(study: str, profile: str = "standard") -> tuple[str, str, str]:
     cost = ("" if row["timed"] == 1 else "about ") + _minutes(row["core_minutes"])
     if others := _AFTER.get(study):
         whole = _minutes(costs["core_minutes"][[study, *others]].sum())
-        cost = f"at most {whole}, and {cost} after {' and '.join(others)}"
+        cost = f"at most {whole}, and {cost} after running {' and '.join(others)}"
     if profile != "standard":
         command, cost = _as_recorded(study, profile)
     files = f"{row['files']:.0f} file{'' if row['files'] == 1 else 's'}"

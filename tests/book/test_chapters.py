@@ -118,24 +118,47 @@ def test_source_of_a_recipe_prints(path):
         assert any(getattr(node, "id", None) == "print" for node in nodes), source
 
 
-@each_chapter
-def test_runs_with_other_parameters(path, tmp_path):
+def defaults_of(path):
     (source,) = cells(path, "parameters")
     defaults = {}
     exec(source, {}, defaults)
+    return defaults
+
+
+TAKE_A_FILE = [path for path in CHAPTERS if "dataset" in defaults_of(path)]
+OTHERS = [path for path in CHAPTERS if path not in TAKE_A_FILE]
+
+
+def other_parameters(path):
     file = Path(__file__).parent / "parameters" / f"{path.stem}.yml"
     parameters = yaml.safe_load(file.read_text())
     assert parameters
-    assert all(defaults[name] != value for name, value in parameters.items())
-    if "target" in defaults and "dataset" in defaults:
-        FILES["write"](parameters["dataset"], tmp_path)
+    assert all(defaults_of(path)[name] != value for name, value in parameters.items())
+    return parameters
 
+
+def execute(path, parameters, folder):
     notebook = papermill.execute_notebook(
-        path, tmp_path / path.name, parameters, cwd=tmp_path, progress_bar=False
+        path, folder / path.name, parameters, cwd=folder, progress_bar=False
     )
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     assert any("image/png" in output.get("data", {}) for output in outputs)
+    return outputs
+
+
+@pytest.mark.parametrize("path", TAKE_A_FILE, ids=lambda path: path.stem)
+def test_runs_on_a_readers_file(path, tmp_path):
+    parameters = other_parameters(path)
+    FILES["write"](parameters["dataset"], tmp_path)
+    outputs = execute(path, parameters, tmp_path)
+    prose = [output.get("data", {}).get("text/markdown", "") for output in outputs]
+    assert f"rows of `{parameters['dataset']}`" in "".join(prose)
+
+
+@pytest.mark.parametrize("path", OTHERS, ids=lambda path: path.stem)
+def test_runs_with_other_parameters(path, tmp_path):
+    execute(path, other_parameters(path), tmp_path)
 
 
 @pytest.mark.parametrize(("chapter", "number"), RECIPES)

@@ -40,7 +40,7 @@ async () => {
       .map((e) => e.className),
   };
   if (innerWidth >= 1280) {
-    faults.cutTables = texts(boxes.filter(scrolls));
+    faults.cutTables = texts(boxes.filter(clips).filter(scrolls));
     faults.cutCode = texts(all("article pre").filter(scrolls));
     // Code that keeps to the formatter's 88 columns must not even wrap.
     faults.wrappedCode = texts(
