@@ -45,10 +45,7 @@ def provenance(study: str, profile: str = "standard") -> str:
     """
     command, cost, downloads = facts(study, profile)
     first = "install R with its package ordinal, and " if study == "clmm" else ""
-    if study in _TIMINGS:
-        repeats = "Its times differ from run to run"
-    else:
-        repeats = "Its digits repeat"
+    repeats = "Its times vary" if study in _TIMINGS else "Its digits repeat"
     return (
         f"> **Stored result.** To [make it again](studies.md), {first}run `{command}`. "
         f"Processor time: {cost}. Downloads: {downloads}. {repeats}."
