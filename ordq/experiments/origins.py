@@ -23,6 +23,8 @@ _TIMINGS = ("synthetic_times", "speed", "speed_groups")
 # These were timed with other studies' posteriors in the cache.
 _AFTER = {
     "bag_kinds": ["benchmark"],
+    "bins": ["intervals"],
+    "synthetic_times": ["synthetic"],
     "ablation": ["real_groups", "related_groups"],
     "clmm": ["related_groups"],
 }
