@@ -202,7 +202,7 @@ def test_a_loaded_repetition_is_the_stored_one():
 
 def test_the_latex_table_has_the_means_of_the_chapters():
     rows = experiments.read_results("real_groups").query("setting == 'other groups'")
-    rows = rows[rows["method"].isin(["EDy_emd", "PCC"])]
+    rows = rows[rows["method"].isin(["EDy_emd", "PCC"])].sort_values("method")
     error = real_groups.summary(rows).loc[("other groups", "EDy_emd"), "error"]
     table = ordq.comparison.latex_table(rows, "emd", relative_to="PCC")
     assert f"Geometric mean & {error:.3f} & \\textbf{{1.000}}" in table
