@@ -5,8 +5,12 @@ from typing import Any
 
 
 def vouch(app: Any) -> None:
-    # These say nothing of themselves, and act only after all the chapters are read.
-    for name in ("sphinx_multitoc_numbering", "sphinx-mathjax-offline"):
+    # These say nothing of themselves, and keep no state while the chapters are read.
+    for name in (
+        "sphinx_multitoc_numbering",
+        "sphinx-mathjax-offline",
+        "sphinx_jupyterbook_latex",
+    ):
         app.extensions[name].parallel_read_safe = True
 
 
