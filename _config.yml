@@ -26,7 +26,6 @@ sphinx:
     claims: chapters/_ext
     downloads: chapters/_ext
     no_thebe: chapters/_ext
-    parallel: chapters/_ext
     sample_report: chapters/_ext
     topics: chapters/_ext
   extra_extensions:
