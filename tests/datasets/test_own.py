@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from ordq.datasets import load
+from ordq.experiments.studies.graded_training import questionnaire
 from ordq.experiments.studies.related_groups import in_time
 
 ORDER = "poor,fair,good"
@@ -75,6 +76,8 @@ def test_one_message_names_all_that_a_table_lacks(file):
 def test_a_table_of_grades_alone_has_nothing_to_learn_from():
     data = load(pd.DataFrame({"a": [1, 2, 3], "b": [2, 2, 1]}), "a,b")
     assert data.require(features=0, targets=2).X.shape == (3, 0)
+    background, grades = questionnaire(data)
+    assert background.shape == (3, 0) and grades.tolist() == [[0, 1], [1, 1], [2, 0]]
     with pytest.raises(ValueError, match="to learn from"):
         data.require(targets=2)
 

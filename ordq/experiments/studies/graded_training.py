@@ -44,7 +44,7 @@ def questionnaire(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     >>> [part.shape[1] for part in questionnaire(load("bfi"))]
     [2, 25]
     """
-    if data.kinds:
+    if data.kinds is not None:
         return np.asarray(data.X), data.codes
     is_item = ~data.frame.columns.isin(_BACKGROUND)
     background = data.frame.loc[:, ~is_item].astype(float)
