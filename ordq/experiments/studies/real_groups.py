@@ -100,7 +100,7 @@ def entrants(
     """Yield each name, a new copy of its method, and the split as that method takes it."""
     classes = np.arange(len(data.classes))
     for name, model in named_methods(resolve(methods, own), classes, **shared).items():
-        if share_posteriors(model) or name not in (own or {}):
+        if share_posteriors(model):
             if isinstance(model, Multilevel):
                 model.set_params(held_out_by_group=True)
             yield name, model, split
