@@ -5,8 +5,8 @@ only_build_toc_files: true
 exclude_patterns: [.venv, _build, .pytest_cache, "**.ipynb_checkpoints"]
 
 execute:
-  # "cache" would keep old outputs after the package changes.
-  execute_notebooks: force
+  # The extension "parallel" empties the cache, and fills it afresh.
+  execute_notebooks: cache
   stderr_output: error
   timeout: 600
 
@@ -26,6 +26,7 @@ sphinx:
     claims: chapters/_ext
     downloads: chapters/_ext
     no_thebe: chapters/_ext
+    parallel: chapters/_ext
     sample_report: chapters/_ext
     topics: chapters/_ext
   extra_extensions:
@@ -53,6 +54,7 @@ sphinx:
     napoleon_use_param: false
     napoleon_use_rtype: false
     nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
     nb_render_markdown_format: myst
     # Keeps the underscore of names such as classes_.
     strip_signature_backslash: true

@@ -1,0 +1,45 @@
+"""A Sphinx extension that runs the chapters afresh, one on each core, before they are read.
+
+Sphinx's own parallel build is of no use, since sphinx-proof cannot merge its data from several
+processes. MyST-NB finds the outputs in its cache. A chapter that fails is left out of it, so
+that MyST-NB runs it again and reports the error.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from joblib import Parallel, delayed
+from jupyter_cache import get_cache
+from jupyter_cache.base import CacheBundleIn
+from jupyter_cache.executors.utils import single_nb_execution
+from sphinx.util.display import status_iterator
+
+
+def run_chapters(app: Any, env: Any, names: list[str]) -> None:
+    cache = get_cache(env.mystnb_config.execution_cache_path)
+    # The cache knows a chapter by its code alone, and would miss a change to the package.
+    for record in cache.list_cache_records():
+        cache.remove_cache(record.pk)
+
+    sources = [Path(env.doc2path(name)) for name in names]
+    paths = [path for path in sources if path.suffix == ".ipynb"]
+    results = Parallel(n_jobs=-1, batch_size=1, return_as="generator")(
+        delayed(single_nb_execution)(
+            nbformat.read(path, 4),
+            cwd=str(path.parent),
+            timeout=env.mystnb_config.execution_timeout,
+            allow_errors=False,
+        )
+        for path in paths
+    )
+    shown = status_iterator(paths, "running chapters... ", length=len(paths))
+    for path, result in zip(shown, results, strict=True):
+        if result.err is None:
+            bundle = CacheBundleIn(result.nb, str(path))
+            cache.cache_notebook_bundle(bundle, check_validity=False)
+
+
+def setup(app: Any) -> dict[str, bool]:
+    app.connect("env-before-read-docs", run_chapters)
+    return {"parallel_read_safe": True}
