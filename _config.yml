@@ -5,7 +5,7 @@ only_build_toc_files: true
 exclude_patterns: [.venv, _build, .pytest_cache, "**.ipynb_checkpoints"]
 
 execute:
-  # The extension "parallel" empties the cache, and fills it afresh.
+  # The extension "parallel" runs each chapter afresh, so no output in the cache is old.
   execute_notebooks: cache
   stderr_output: error
   timeout: 600

@@ -14,6 +14,7 @@ import nbformat
 from docutils import nodes
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
+from jupyter_cache import get_cache
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from sphinx.errors import ConfigError
 from sphinx.util.docutils import SphinxDirective
@@ -125,17 +126,15 @@ def opening_cells(root: Path) -> list[nbformat.NotebookNode]:
 def write_chapters(app: Any) -> None:
     """Put the executed chapters behind the download buttons, in Markdown that needs no MyST."""
     root, sources, site = app.srcdir, app.outdir / "_sources", site_address()
-    bibliography, opening = (
-        copies.read_bibliography(root / "chapters"),
-        opening_cells(root),
-    )
+    bibliography = copies.read_bibliography(root / "chapters")
+    opening = opening_cells(root)
+    cache = get_cache(app.env.mystnb_config.execution_cache_path)
     for name in app.env.found_docs:
         if not (target := sources / f"{name}.ipynb").is_file():
             continue
-        executed = Path(app.env.mystnb_config.output_folder, f"{name}.ipynb")
-        notebook = copies.readable(executed, bibliography)
+        notebook = copies.readable(root / f"{name}.ipynb", bibliography)
+        _, notebook = cache.merge_match_into_notebook(notebook, cell_meta=[])
         for cell in notebook.cells:
-            cell.metadata.pop("execution", None)
             if cell.cell_type == "markdown":
                 cell.source = copies.without_directives(cell.source)
             if site:

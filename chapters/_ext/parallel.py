@@ -18,12 +18,13 @@ from sphinx.util.display import status_iterator
 
 def run_chapters(app: Any, env: Any, names: list[str]) -> None:
     cache = get_cache(env.mystnb_config.execution_cache_path)
-    # The cache knows a chapter by its code alone, and would miss a change to the package.
-    for record in cache.list_cache_records():
-        cache.remove_cache(record.pk)
-
     sources = [Path(env.doc2path(name)) for name in names]
     paths = [path for path in sources if path.suffix == ".ipynb"]
+    # The cache knows a chapter by its code alone, and would miss a change to the package.
+    for record in cache.list_cache_records():
+        if Path(record.uri) in paths:
+            cache.remove_cache(record.pk)
+
     results = Parallel(n_jobs=-1, batch_size=1, return_as="generator")(
         delayed(single_nb_execution)(
             nbformat.read(path, 4),
@@ -37,7 +38,7 @@ def run_chapters(app: Any, env: Any, names: list[str]) -> None:
     for path, result in zip(shown, results, strict=True):
         if result.err is None:
             bundle = CacheBundleIn(result.nb, str(path))
-            cache.cache_notebook_bundle(bundle, check_validity=False)
+            cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
 
 
 def setup(app: Any) -> dict[str, bool]:

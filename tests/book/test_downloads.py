@@ -36,10 +36,10 @@ $2 > 1$.
 """
 CONFIG = """\
 only_build_toc_files: true
-execute: {execute_notebooks: force}
+execute: {execute_notebooks: cache}
 bibtex_bibfiles: [chapters/references.bib]
 sphinx:
-  local_extensions: {downloads: chapters/_ext}
+  local_extensions: {downloads: chapters/_ext, parallel: chapters/_ext}
   extra_extensions: [sphinx_proof]
   config: {myst_heading_anchors: 1}
 """

@@ -461,8 +461,8 @@ def test_times_in_any_spelling_are_no_features():
     forms += ["%a %b %d %H:%M:%S +0000 %Y", "%m/%d/%y %I:%M %p EST", "%Y年%m月"]
     hidden = {f"t{at}": days.dt.strftime(form).array for at, form in enumerate(forms)}
     hidden |= {"Year": days.dt.year.array, "week_no": days.dt.strftime("%V").array}
-    hidden |= {"ts": 1_760_000_000 + 9_999 * days.dt.dayofyear.array}
-    hidden |= {"created_at": 45_000 + days.dt.dayofyear.array}
+    hidden |= {"ts": 1_760_000_000 + 9_999 * days.dt.day_of_year.array}
+    hidden |= {"created_at": 45_000 + days.dt.day_of_year.array}
     numbers = np.resize([1, 5, 12], len(TRAIN))
     kept = {"birth year": 1980 + numbers, "visits per month": numbers, "days": numbers}
     table = TRAIN[["rating"]].assign(**hidden, **kept)
