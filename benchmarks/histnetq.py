@@ -21,6 +21,7 @@ class HistNetQ:
     def fit(self, X: np.ndarray, y: np.ndarray) -> "HistNetQ":
         import torch
         from quapy.method import meta
+        from quapy.util import temp_seed
 
         torch.manual_seed(0)
         torch.set_num_threads(1)
@@ -30,7 +31,8 @@ class HistNetQ:
             torch.nn.Linear(32, 16),
         )
         phi.output_size = 16
-        with TemporaryDirectory() as folder:
+        # Its random_state does not reach the training bags.
+        with TemporaryDirectory() as folder, temp_seed(0):
             self.model_ = meta.HistNetQ(
                 phi,
                 linear_sizes=(64,),
