@@ -20,14 +20,6 @@ SCRIPTS = {
 }
 _INSTALLS = {"bayesian": "--group bayes", "embeddings": "--extra text"}
 _TIMINGS = ("synthetic_times", "speed", "speed_groups")
-# These were timed with other studies' posteriors in the cache.
-_AFTER = {
-    "bag_kinds": ["benchmark"],
-    "bins": ["intervals"],
-    "synthetic_times": ["synthetic"],
-    "ablation": ["real_groups", "related_groups"],
-    "clmm": ["related_groups"],
-}
 
 
 def provenance(study: str, profile: str = "standard") -> str:
@@ -48,8 +40,11 @@ def provenance(study: str, profile: str = "standard") -> str:
     command, cost, downloads = facts(study, profile)
     first = "install R with its package ordinal, and " if study == "clmm" else ""
     repeats = "Its times vary" if study in _TIMINGS else "Its digits repeat"
+    shown = f" `{command}`. "
+    if " && " in command:  # too long for a line of text
+        shown = f":\n>\n> ```bash\n> {command}\n> ```\n>\n> "
     return (
-        f"> **Stored result.** To [make it again](studies.md), {first}run `{command}`. "
+        f"> **Stored result.** To [make it again](studies.md), {first}run{shown}"
         f"Processor time: {cost}. Downloads: {downloads}. {repeats}."
     )
 
@@ -61,9 +56,6 @@ def facts(study: str, profile: str = "standard") -> tuple[str, str, str]:
     row = costs.reindex([study]).iloc[0]
     command = _command(study)
     cost = ("" if row["timed"] == 1 else "about ") + _minutes(row["core_minutes"])
-    if others := _AFTER.get(study):
-        whole = _minutes(costs["core_minutes"][[study, *others]].sum())
-        cost = f"at most {whole}, and {cost} after running {' and '.join(others)}"
     if profile != "standard":
         command, cost = _as_recorded(study, profile)
     files = f"{row['files']:.0f} file{'' if row['files'] == 1 else 's'}"
