@@ -23,7 +23,8 @@ def copy_chapters(chapters: Path, folder: Path) -> None:
         if (copy := folder / path.name).exists():
             continue
         if path.suffix == ".ipynb":
-            notebook = copies.readable(path, bibliography)
+            chapter = nbformat.read(path, as_version=4)
+            notebook = copies.readable(chapter, bibliography)
             notebook.cells[0].source = FRONT_MATTER + notebook.cells[0].source
             nbformat.write(notebook, copy)
         elif path.suffix == ".md":

@@ -76,9 +76,8 @@ def with_links_to(folder: str, text: str) -> str:
     return PAGE_LINK.sub(lambda match: f"]({urljoin(folder, match[1])}.html", text)
 
 
-def readable(path: Path, bibliography: Bibliography) -> NotebookNode:
-    """Read a chapter, list the works it cites, and fold the code that its page omits."""
-    notebook = nbformat.read(path, as_version=4)
+def readable(notebook: NotebookNode, bibliography: Bibliography) -> NotebookNode:
+    """List the works that a chapter cites, and fold the code that its page omits."""
     cited = set()
     for cell in notebook.cells:
         if cell.cell_type == "markdown":

@@ -132,8 +132,9 @@ def write_chapters(app: Any) -> None:
     for name in app.env.found_docs:
         if not (target := sources / f"{name}.ipynb").is_file():
             continue
-        notebook = copies.readable(root / f"{name}.ipynb", bibliography)
-        _, notebook = cache.merge_match_into_notebook(notebook, cell_meta=[])
+        chapter = nbformat.read(root / f"{name}.ipynb", as_version=4)
+        _, executed = cache.merge_match_into_notebook(chapter, cell_meta=[])
+        notebook = copies.readable(executed, bibliography)
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
                 cell.source = copies.without_directives(cell.source)

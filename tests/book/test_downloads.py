@@ -71,7 +71,8 @@ def book(tracked, tmp_path):
     (root / "chapters/start.md").write_text(
         "# Install\n\n```{install}\n```\n\n```{bibliography}\n```\n"
     )
-    cells = [new_markdown_cell(TEXT), new_code_cell("print(6 * 7)")]
+    hidden = new_code_cell("print(6 * 7)", metadata={"tags": ["remove-input"]})
+    cells = [new_markdown_cell(TEXT), hidden]
     kernel = {"name": "python3", "display_name": "Python 3"}
     notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
     nbformat.write(notebook, root / "chapters/one.ipynb")
@@ -111,6 +112,7 @@ def test_a_local_build(book, tracked):
     )
     assert line in note.source and "http" not in note.source
     assert code.outputs[0].text == "42\n" and "Castaño, González" in works.source
+    assert code.metadata["jupyter"] == {"source_hidden": True}
 
     with tarfile.open(*book.glob("_build/html/downloads/*.tar.gz")) as archive:
         packed = {name.split("/", 1)[1] for name in archive.getnames()}
