@@ -133,6 +133,7 @@ def write_chapters(app: Any) -> None:
         if not (target := sources / f"{name}.ipynb").is_file():
             continue
         chapter = nbformat.read(root / f"{name}.ipynb", as_version=4)
+        # No metadata of the run is taken over, for it holds the time of each cell.
         _, executed = cache.merge_match_into_notebook(chapter, cell_meta=[])
         notebook = copies.readable(executed, bibliography)
         for cell in notebook.cells:
